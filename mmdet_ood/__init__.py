@@ -1,0 +1,22 @@
+"""Out-of-distribution object detection for MMDetection."""
+
+from typing import TYPE_CHECKING, Any
+
+from .upstream.mmcv_ext import provide_mmcv_ext
+
+if TYPE_CHECKING:
+    from .apis import OODInferencer
+
+__version__ = '0.1.0'
+__all__ = ['OODInferencer', '__version__']
+
+provide_mmcv_ext()
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `mmdet-ood --help` does not wait for torch.
+    if name == 'OODInferencer':
+        from .apis import OODInferencer
+
+        return OODInferencer
+    raise AttributeError(f'module {__name__!r} has no attribute {name!r}')

@@ -1,0 +1,4 @@
+from .base import MethodNeck, NeckOutput
+from .mpd import MPDNeck
+
+__all__ = ['MPDNeck', 'MethodNeck', 'NeckOutput']

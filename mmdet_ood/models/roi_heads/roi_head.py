@@ -1,0 +1,125 @@
+"""The one RoI head of all methods. Shapes: R RoIs, D embedding width, L logits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from mmdet.models.layers import multiclass_nms
+from mmdet.models.roi_heads import StandardRoIHead
+from mmdet.models.task_modules import SamplingResult
+from mmdet.models.utils import unpack_gt_instances
+from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample
+from mmdet.structures.bbox import bbox2roi
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+
+from ...errors import UserError
+from .record import RoIFeatures, RoIRecord
+
+
+@MODELS.register_module()
+class OODRoIHead(StandardRoIHead):
+    """A box head with extra losses, whose detections keep their RoI's ``logits`` and ``embeddings``.
+
+    Args:
+        extra_losses: ``RoILoss`` configs by name, each logged as ``loss_<name>``. They are named so that a
+            config can change one, or switch it off with ``None``.
+    """
+
+    def __init__(self, extra_losses: Mapping[str, dict | None] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.extra_losses = nn.ModuleDict(
+            {name: MODELS.build(loss) for name, loss in (extra_losses or {}).items() if loss is not None}
+        )
+
+    def loss(
+        self,
+        x: Sequence[Tensor],
+        rpn_results_list: list[InstanceData],
+        batch_data_samples: list[DetDataSample],
+        extra_maps: Mapping[str, Sequence[Tensor]] | None = None,
+    ) -> dict[str, Tensor]:
+        """Return the detection losses and the extra ones. ``extra_maps`` come from the method neck."""
+        head, extractor = self.bbox_head, self.bbox_roi_extractor
+        samples, ious = self._sample(rpn_results_list, batch_data_samples)
+        rois = bbox2roi([sample.priors for sample in samples])
+        table = extractor.tabulate(x, rois)
+        counts = [len(sample.priors) for sample in samples]
+        embeddings, losses = head.refine(head.embed(extractor.pool(x, table)), counts)
+        logits = head.classify(embeddings)
+        targets = head.get_targets(samples, self.train_cfg)
+        losses.update(head.loss(logits, head.regress(embeddings), rois, *targets))
+
+        def describe(name: str, indices: Tensor | None) -> RoIFeatures:
+            if not extra_maps or name not in extra_maps:
+                raise UserError(
+                    f'A loss in model.roi_head.extra_losses reads the {name!r} map, which model.method_neck '
+                    'does not make. Set that loss to None, or switch the map on.'
+                )
+            subset = table if indices is None else extractor.tabulate(x, rois[indices])
+            extra = head.embed(extractor.pool(extra_maps[name], subset))
+            return RoIFeatures(extra, head.classify(extra))
+
+        record = RoIRecord(
+            targets[0], ious, head.num_known, RoIFeatures(embeddings, logits), head.classify, describe
+        )
+        losses.update({f'loss_{name}': loss(record) for name, loss in self.extra_losses.items()})
+        return losses
+
+    def predict_bbox(
+        self,
+        x: Sequence[Tensor],
+        batch_img_metas: list[dict],
+        rpn_results_list: list[InstanceData],
+        rcnn_test_cfg: Any,
+        rescale: bool = False,
+    ) -> list[InstanceData]:
+        """Return each image's ``bboxes``, ``scores``, ``labels``, ``logits`` (R, L) and ``embeddings`` (R, D)."""
+        head = self.bbox_head
+        proposals = [result.bboxes for result in rpn_results_list]
+        counts = [len(boxes) for boxes in proposals]
+        embeddings, _ = head.refine(head.embed(self.bbox_roi_extractor(x, bbox2roi(proposals))), counts)
+        return [
+            self._detect(boxes, image_embeddings, meta, rcnn_test_cfg, rescale)
+            for boxes, image_embeddings, meta in zip(
+                proposals, embeddings.split(counts), batch_img_metas, strict=True
+            )
+        ]
+
+    def _sample(
+        self, proposals: list[InstanceData], data_samples: list[DetDataSample]
+    ) -> tuple[list[SamplingResult], Tensor]:
+        """Return each image's sampled RoIs, and the IoUs of all of them."""
+        objects, ignored, _ = unpack_gt_instances(data_samples)
+        samples, ious = [], []
+        for image_proposals, image_objects, image_ignored in zip(proposals, objects, ignored, strict=True):
+            candidates = InstanceData(priors=image_proposals.bboxes)
+            assignment = self.bbox_assigner.assign(candidates, image_objects, image_ignored)
+            sample = self.bbox_sampler.sample(assignment, candidates, image_objects)
+            samples.append(sample)
+            ious.append(assignment.max_overlaps[torch.cat([sample.pos_inds, sample.neg_inds])])
+        return samples, torch.cat(ious)
+
+    def _detect(
+        self, proposals: Tensor, embeddings: Tensor, meta: dict, cfg: Any, rescale: bool
+    ) -> InstanceData:
+        head = self.bbox_head
+        logits = head.classify(embeddings)
+        boxes, scores = proposals, proposals.new_zeros(0)
+        labels = roi = proposals.new_zeros(0, dtype=torch.long)
+        if len(proposals):
+            boxes = head.bbox_coder.decode(proposals, head.regress(embeddings), max_shape=meta['img_shape'])
+            kept, labels, candidates = multiclass_nms(
+                boxes, logits.softmax(dim=1), cfg.score_thr, cfg.nms, cfg.max_per_img, return_inds=True
+            )
+            boxes, scores, roi = kept[:, :4], kept[:, 4], candidates // head.num_classes
+        if rescale:
+            boxes = boxes / boxes.new_tensor(meta['scale_factor']).repeat(2)
+        # With the coder's clip_border off, as in VOS, boxes are first clipped here, after NMS.
+        height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
+        boxes = boxes.clamp(min=0).minimum(boxes.new_tensor([width, height, width, height]))
+        detections = InstanceData(
+            bboxes=boxes, scores=scores, labels=labels, logits=logits[roi], embeddings=embeddings[roi]
+        )
+        return detections[(boxes[:, 2:] > boxes[:, :2]).all(dim=1)]

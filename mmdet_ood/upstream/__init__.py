@@ -1,0 +1,1 @@
+"""Every workaround for mmcv, mmengine and mmdet. Nothing else patches them."""

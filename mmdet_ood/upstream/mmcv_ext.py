@@ -1,0 +1,57 @@
+"""A stand-in for mmcv's compiled ops.
+
+``import mmdet.models`` needs ``mmcv._ext``, which mmcv-lite lacks, and compiled mmcv has no wheels for
+current torch. Detectors mostly need NMS and RoIAlign, and torchvision has both.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_NAME = 'mmcv._ext'
+
+
+class _TorchvisionOps(ModuleType):
+    """The signatures are those with which ``mmcv.ops`` calls its extension."""
+
+    @staticmethod
+    def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Tensor:
+        from torchvision.ops import nms
+
+        boxes = boxes.float()
+        if offset:
+            boxes = boxes + boxes.new_tensor([0, 0, offset, offset])
+        return nms(boxes, scores.float(), iou_threshold)
+
+    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
+        if name.startswith('__'):
+            raise AttributeError(name)
+
+        # mmcv checks at import that every op exists, so only a call may fail.
+        def missing(*args: Any, **kwargs: Any) -> NoReturn:
+            from ..errors import UserError
+
+            raise UserError(
+                f'This model calls the op {name!r}, which needs compiled mmcv. Install it with '
+                '`pip uninstall mmcv-lite`, then `mim install "mmcv<2.2"`.'
+            )
+
+        return missing
+
+
+def provide_mmcv_ext() -> None:
+    """Install the stand-in, unless mmcv is compiled. This imports neither mmcv nor torch."""
+    mmcv = find_spec('mmcv')
+    if _NAME in sys.modules or mmcv is None or PathFinder.find_spec(_NAME, mmcv.submodule_search_locations):
+        return
+    module = _TorchvisionOps(_NAME)
+    module.__spec__ = ModuleSpec(_NAME, loader=None)
+    sys.modules[_NAME] = module
