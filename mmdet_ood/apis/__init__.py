@@ -1,0 +1,5 @@
+"""Using a calibrated model."""
+
+from .inferencer import OODInferencer
+
+__all__ = ['OODInferencer']

@@ -1,0 +1,53 @@
+"""Train a detector on known objects, calibrate it, and write WORK_DIR/model.pth."""
+
+import argparse
+
+from .options import add_config, add_runtime, positive_int, read_config, runtime
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    parser.add_argument('--work-dir', help='for checkpoints and logs; by default work_dirs/<config name>')
+    parser.add_argument('--max-iters', type=positive_int, metavar='N', help='scale the schedule to N steps')
+    parser.add_argument('--batch-size', type=positive_int, metavar='N', help='images per step and process')
+    parser.add_argument('--seed', type=_seed, metavar='N', help="by default the config's")
+    parser.add_argument('--amp', action='store_true', help='mixed precision: bf16 on a CPU, fp16 on a GPU')
+    parser.add_argument(
+        '--auto-scale-lr', action='store_true', help='scale the learning rate to the batch size'
+    )
+    parser.add_argument(
+        '--resume',
+        nargs='?',
+        const=True,
+        metavar='CHECKPOINT',
+        help='go on from a checkpoint; by default the latest in the work directory',
+    )
+    add_runtime(parser, distributed=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    with runtime(args) as device:
+        from ..engine.config import default_work_dir, scale_schedule
+        from ..engine.data import use_data
+        from ..engine.training import train
+
+        cfg = read_config(args)
+        use_data(cfg, args.data, args.val_data)
+        if args.max_iters:
+            scale_schedule(cfg, args.max_iters)
+        overrides = {
+            'work_dir': args.work_dir or default_work_dir(cfg),
+            'launcher': args.launcher,
+            'resume': True if args.resume == 'auto' else args.resume,
+            'randomness.seed': args.seed,
+            'train_dataloader.batch_size': args.batch_size,
+            'auto_scale_lr.enable': args.auto_scale_lr or None,
+        }
+        cfg.merge_from_dict({key: value for key, value in overrides.items() if value is not None})
+        train(cfg, device, args.amp)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number from 0 to {2**32 - 1}')
+    return int(text)

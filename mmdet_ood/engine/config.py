@@ -1,0 +1,84 @@
+"""Loading a config, and the changes that the command line makes to it."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.registry import init_default_scope
+
+from ..errors import UserError
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def shipped_configs() -> dict[str, Path]:
+    """Return the project's configs by bare name, from the installed package or the checkout."""
+    installed = _PACKAGE / '.mim' / 'configs'
+    root = installed if installed.is_dir() else _PACKAGE.parent / 'configs'
+    return {path.stem: path for path in sorted(root.glob('*/*.py')) if path.parent.name != '_base_'}
+
+
+def load_config(name: str, options: dict[str, Any] | None = None) -> Config:
+    """Load a config file, or a shipped config by its bare name, and apply ``--cfg-options``."""
+    path: Path | None = Path(name)
+    if not Path(name).is_file():
+        shipped, stem = shipped_configs(), Path(name).name.removesuffix('.py')
+        # A path as the docs give it also works away from the checkout.
+        path = shipped.get(stem) if Path(name).parts[:1] == ('configs',) or Path(name).name == name else None
+        if path is None:
+            close = difflib.get_close_matches(stem, shipped, n=3) or shipped
+            raise UserError(f'{name}: no such config. The shipped ones include {", ".join(close)}.')
+    try:
+        cfg = Config.fromfile(str(path))
+        cfg.merge_from_dict(options or {})
+    except Exception as error:  # A config is the user's Python, and can raise anything.
+        raise UserError(f'{path}: cannot load the config: {type(error).__name__}: {error}') from error
+    if 'model' not in cfg:
+        raise UserError(f'{path}: the config has no `model`.')
+    init_default_scope('mmdet')
+    return cfg
+
+
+def default_work_dir(cfg: Config) -> str:
+    """Return the config's ``work_dir``, or else MMDetection's default."""
+    return cfg.get('work_dir') or str(Path('work_dirs', Path(cfg.filename).stem))
+
+
+def set_num_classes(model: dict, classes: Sequence[str]) -> None:
+    """Resize every part of a model config that has a ``num_classes``, but for the class-blind RPN."""
+    for part in _dicts({key: value for key, value in model.items() if key != 'rpn_head'}):
+        if 'num_classes' in part:
+            part['num_classes'] = len(classes)
+
+
+def scale_schedule(cfg: Config, max_iters: int) -> None:
+    """Stretch or shrink the schedule, with its warm-up, decay steps and the losses' start steps."""
+    if 'max_iters' not in cfg.train_cfg:
+        raise UserError(
+            f'{cfg.filename}: --max-iters needs a schedule in iterations, and this one is in epochs.'
+        )
+    factor = max_iters / cfg.train_cfg.max_iters
+    cfg.train_cfg.max_iters = max_iters
+    schedulers = list(_dicts(cfg.get('param_scheduler')))
+    for scheduler in schedulers:
+        for key in {'begin', 'end', 'T_max', 'step_size'}.intersection(scheduler):
+            scheduler[key] = max(round(scheduler[key] * factor), int(key != 'begin'))
+        if 'milestones' in scheduler:
+            scheduler['milestones'] = [max(round(step * factor), 1) for step in scheduler['milestones']]
+        if 'end' in scheduler:
+            # A linear warm-up divides by its length less one.
+            scheduler['end'] = max(scheduler['end'], scheduler.get('begin', 0) + 2)
+    for part in _dicts(cfg.model):
+        if 'start_iter' in part:
+            part['start_iter'] = round(part['start_iter'] * factor)
+
+
+def _dicts(config: Any) -> Iterator[dict]:
+    if isinstance(config, dict):
+        yield config
+        config = list(config.values())
+    if isinstance(config, list | tuple):
+        for item in config:
+            yield from _dicts(item)

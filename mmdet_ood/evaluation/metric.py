@@ -1,0 +1,68 @@
+"""The OOD metric as an mmengine evaluator."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmdet.registry import METRICS
+from mmdet.structures.bbox import get_box_tensor
+from mmengine.evaluator import BaseMetric
+
+from .ood import check_protocol
+from .results import ImageResult
+from .summary import summarise
+
+
+@METRICS.register_module()
+class OODMetric(BaseMetric):
+    """mAP on the known images, and FPR95, AUROC and AUPR for each OOD set. See ``summarise``.
+
+    A sample is OOD if its metainfo has an ``ood_set``, as ``KnownAndOOD`` sets it.
+
+    Args:
+        protocol: 'default', or 'vos' for the published one.
+    """
+
+    default_prefix = ''
+
+    def __init__(self, protocol: str = 'default') -> None:
+        check_protocol(protocol)
+        # mmengine's 'gpu' means through the process group, gloo too. Its 'cpu' needs a shared folder.
+        super().__init__(collect_device='gpu')
+        self.protocol = protocol
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        self.results += [image_result(sample, len(self.dataset_meta['classes'])) for sample in data_samples]
+
+    def compute_metrics(self, results: list[ImageResult]) -> dict[str, float]:
+        return summarise(results, len(self.dataset_meta['classes']), self.protocol)
+
+
+def image_result(sample: dict, num_known: int) -> ImageResult:
+    """Keep what evaluation needs of a ``DetDataSample.to_dict()``."""
+    predicted = sample['pred_instances']
+    none = dict(bboxes=torch.zeros(0, 4), labels=torch.zeros(0, dtype=torch.long))
+    objects, crowds = (sample.get(key) or none for key in ('gt_instances', 'ignored_instances'))
+    roi_scores = (
+        predicted['logits'].softmax(dim=1)[:, :num_known].amax(dim=1) if 'logits' in predicted else None
+    )
+    optional = dict(
+        roi_scores=roi_scores, id_scores=predicted.get('id_scores'), is_ood=predicted.get('is_ood')
+    )
+    return ImageResult(
+        boxes=_array(predicted['bboxes']),
+        labels=_array(predicted['labels']),
+        scores=_array(predicted['scores']),
+        true_boxes=np.concatenate([_array(get_box_tensor(each['bboxes'])) for each in (objects, crowds)]),
+        true_labels=np.concatenate([_array(each['labels']) for each in (objects, crowds)]),
+        is_crowd=np.repeat([False, True], [len(objects['labels']), len(crowds['labels'])]),
+        ood_set=sample.get('ood_set'),
+        score_thr=sample.get('score_thr'),
+        **{name: _array(values) for name, values in optional.items() if values is not None},
+    )
+
+
+def _array(values: torch.Tensor) -> np.ndarray:
+    values = values.detach().cpu()
+    return (values.double() if values.is_floating_point() else values).numpy()

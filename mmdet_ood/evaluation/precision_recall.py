@@ -1,0 +1,84 @@
+"""COCO's mAP, and the confidence cut that VOS derives from the same tables."""
+
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+
+import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from .results import ImageResult
+
+
+@dataclass(frozen=True)
+class PrecisionTables:
+    """pycocotools' tables (10 IoU levels, 101 recalls, classes). They hold -1 for a class with no object."""
+
+    precision: np.ndarray
+    scores: np.ndarray
+
+    def mean_ap(self, iou_level: int | slice = slice(None)) -> float:
+        """Return the mAP over IoU 0.50:0.95, or at one level: 0 is 0.50 and 5 is 0.75."""
+        precision = self.precision[iou_level]
+        return float(precision[precision > -1].mean()) if (precision > -1).any() else float('nan')
+
+    def f1_cut(self, with_vos_quirk: bool = False) -> float | None:
+        """Return the mean over classes of the score at the best F1, or None if no class has one.
+
+        VOS averages in a -1 for each class without ground truth; by default those are left out.
+        """
+        precision, scores = self.precision.mean(axis=0), self.scores.mean(axis=0)
+        recall = np.linspace(0, 1, len(precision))[:, None]
+        with np.errstate(invalid='ignore', divide='ignore'):
+            # 0/0 wins the argmax, so a class with only false positives gives its top score.
+            best = (2 * precision * recall / (precision + recall)).argmax(axis=0)
+        cuts = scores[best, np.arange(len(best))]
+        cuts = cuts[cuts != 0 if with_vos_quirk else cuts > 0]
+        return float(cuts.mean()) if len(cuts) else None
+
+
+def precision_tables(images: Sequence[ImageResult], num_classes: int) -> PrecisionTables:
+    """Match detections to objects: all areas, at most 100 detections an image and class."""
+    objects, detections = [], []
+    for number, image in enumerate(images):
+        objects += _entries(number, image.true_boxes, image.true_labels, 'iscrowd', image.is_crowd)
+        detections += _entries(number, image.boxes, image.labels, 'score', image.scores)
+    with redirect_stdout(io.StringIO()):
+        evaluation = COCOeval(
+            *(_index(each, len(images), num_classes) for each in (objects, detections)), 'bbox'
+        )
+        evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]
+        evaluation.evaluate()
+        evaluation.accumulate()
+    return PrecisionTables(evaluation.eval['precision'][..., 0, 0], evaluation.eval['scores'][..., 0, 0])
+
+
+def _entries(
+    image_id: int, boxes: np.ndarray, labels: np.ndarray, key: str, values: np.ndarray
+) -> list[dict]:
+    return [
+        {
+            'image_id': image_id,
+            'category_id': label,
+            'bbox': [x1, y1, x2 - x1, y2 - y1],
+            'area': (x2 - x1) * (y2 - y1),
+            key: value,
+        }
+        for (x1, y1, x2, y2), label, value in zip(
+            boxes.tolist(), labels.tolist(), values.tolist(), strict=True
+        )
+    ]
+
+
+def _index(entries: list[dict], num_images: int, num_classes: int) -> COCO:
+    coco = COCO()
+    coco.dataset = {  # type: ignore[assignment]
+        'images': [{'id': number} for number in range(num_images)],
+        'categories': [{'id': label} for label in range(num_classes)],
+        # From 1, because pycocotools takes a match with id 0 for no match.
+        'annotations': [entry | {'id': number} for number, entry in enumerate(entries, 1)],
+    }
+    coco.createIndex()
+    return coco

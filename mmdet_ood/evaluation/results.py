@@ -1,0 +1,27 @@
+"""What evaluation keeps of one image. Shapes: D detections, G ground-truth objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class ImageResult:
+    """Boxes are x1, y1, x2, y2 in the original image's pixels."""
+
+    boxes: np.ndarray  # (D, 4)
+    labels: np.ndarray
+    scores: np.ndarray
+    true_boxes: np.ndarray  # (G, 4)
+    true_labels: np.ndarray
+    is_crowd: np.ndarray
+    ood_set: str | None = None
+    roi_scores: np.ndarray | None = None  # the largest known-class probability of each detection's RoI
+    id_scores: np.ndarray | None = None
+    is_ood: np.ndarray | None = None
+    score_thr: float | None = None  # the model's stored confidence cut
+
+
+def gather(images: list[ImageResult], field: str) -> np.ndarray:
+    """Concatenate one per-detection field over images."""
+    return np.concatenate([getattr(image, field) for image in images]) if images else np.empty(0)
