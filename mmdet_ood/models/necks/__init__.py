@@ -1,4 +1,5 @@
 from .base import MethodNeck, NeckOutput
 from .mpd import MPDNeck
+from .tib import TIBNeck
 
-__all__ = ['MPDNeck', 'MethodNeck', 'NeckOutput']
+__all__ = ['MPDNeck', 'MethodNeck', 'NeckOutput', 'TIBNeck']

@@ -1,10 +1,12 @@
-"""Taking a padded batch apart into groups of equal extent, and putting it together again."""
+"""Keeping a batch's padding out of a method neck."""
 
 from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from .base import Extents, Maps
 
 
 class ExtentGroups:
@@ -36,3 +38,18 @@ class ExtentGroups:
             padded = F.pad(cells, (0, 0, 0, self._shape[3] - width, 0, self._shape[2] - height))
             by_image.update(zip(images, padded.unbind(), strict=True))
         return torch.stack([by_image[image] for image in range(self._shape[0])]).permute(0, 3, 1, 2)
+
+
+def own_cells(level: Tensor, extents: Sequence[tuple[int, int]]) -> Tensor | None:
+    """Return (N, 1, H, W), 1 within each image's extent and 0 beyond; or None if no image is padded."""
+    if all(extent == level.shape[2:] for extent in extents):
+        return None
+    mask = level.new_zeros(len(level), 1, *level.shape[2:])
+    for image, (height, width) in enumerate(extents):
+        mask[image, :, :height, :width] = 1
+    return mask
+
+
+def count_elements(maps: Maps, extents: Extents) -> int:
+    """Count the values of all levels that are no padding, which a loss on maps averages over."""
+    return maps[0].shape[1] * sum(height * width for level in extents for height, width in level)

@@ -15,7 +15,7 @@ from ...ops import at_least_fp32, full_precision
 from ...ops.phase_diffusion import Degradation, Diffused, add_phase_noise, average_phase, diffuse
 from ...ops.spectra import Size, from_polar, phase_of, to_maps
 from .base import Extents, Maps, MethodNeck, NeckOutput
-from .extents import ExtentGroups
+from .extents import ExtentGroups, count_elements
 from .phase_unet import PhaseUNet
 
 
@@ -101,7 +101,7 @@ class MPDNeck(MethodNeck):
         return enhanced
 
     def loss(self, maps: Maps, extents: Extents) -> NeckOutput:
-        elements = maps[0].shape[1] * sum(height * width for level in extents for height, width in level)
+        elements = count_elements(maps, extents)
         enhanced = []
         extra_maps: dict[str, list[Tensor]] = {name: [] for name in self.branches}
         terms = defaultdict(list)
