@@ -22,4 +22,4 @@ def replacing(path: str | Path) -> Iterator[Path]:
 def write_text(path: str | Path, text: str) -> None:
     """Replace ``path`` with ``text``, as UTF-8."""
     with replacing(path) as partial:
-        partial.write_bytes(text.encode())
+        partial.write_bytes(text.encode(errors='backslashreplace'))

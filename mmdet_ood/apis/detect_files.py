@@ -3,103 +3,119 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from mmengine.structures import InstanceData
+import numpy as np
+from PIL import Image
 from tqdm import tqdm
 
 from ..console import progress, say
-from ..datasets.images import list_images, read_image
+from ..datasets.images import is_image, read_image, walk_files
+from ..datasets.videos import Video, is_video
 from ..errors import UserError
 from ..files import write_text
 from ..visualization import PictureFolder, draw_detections
+from ..visualization.film import film
 from .inferencer import OODInferencer
+
+_LIST_END = '\n]\n'
 
 
 def detect_files(
     inferencer: OODInferencer, inputs: Sequence[str | Path], out_dir: str | Path, pictures: bool = True
 ) -> int:
-    """Process images and folders. Name each input that cannot be read, go on, and return how many there were."""
+    """Process images, videos and folders. Name each input that cannot be read, go on, and return their number."""
     sources, errors = _list_sources(inputs, Path(out_dir))
     if not sources:
         raise UserError('\n'.join(errors))
-    folder = PictureFolder(out_dir, (path for path, _ in sources) if pictures else ())
+    folder = PictureFolder(out_dir, sources) if pictures else None
     say(f'The model knows {len(inferencer.classes)} classes: {", ".join(inferencer.classes)}')
     for error in errors:
         _report(error)
 
     path, failures = Path(out_dir, 'detections.json'), len(errors)
-    done = known = unknown = 0
-    write_text(path, '[\n]\n')
+    write_text(path, '[' + _LIST_END)
     with path.open('r+b') as file:
-        for source, name in progress(sources, 'Detecting'):
+        job = _Job(inferencer, file, folder)
+        for source, name in progress(sources.items(), 'Detecting'):
             try:
-                pixels = read_image(source)
+                (job.add_video if is_video(source) else job.add_image)(source, name)
             except UserError as error:
                 _report(str(error))
                 failures += 1
-                continue
-            detections = inferencer.confident(inferencer(pixels, return_datasamples=True)['predictions'][0])
-            _append(
-                file, dict(image=str(source), detections=_records(detections, inferencer.classes)), not done
-            )
-            if pictures:
-                folder.save(draw_detections(pixels, detections, inferencer.classes), folder.reserve(name))
-            flagged = int(detections.is_ood.sum())
-            done, known, unknown = done + 1, known + len(detections) - flagged, unknown + flagged
+    counts = job.counts
     say(
-        f'{done} images: {known} known and {unknown} unknown objects. An object that gets no box gets no flag.'
+        f'{counts["entries"]} images or frames: {counts["known"]} known and {counts["unknown"]} unknown objects.'
     )
+    say('An object that gets no box gets no flag.')
     say(f'Wrote {path}' + (' and the pictures beside it.' if pictures else ''))
     if failures:
         _report(f'{failures} of the inputs could not be read; they are named above.')
     return failures
 
 
-def _list_sources(inputs: Sequence[str | Path], out_dir: Path) -> tuple[list[tuple[Path, Path]], list[str]]:
+class _Job:
+    """Detects on one image at a time and keeps nothing of it, so that memory is constant."""
+
+    def __init__(self, inferencer: OODInferencer, file: BinaryIO, folder: PictureFolder | None) -> None:
+        self.inferencer, self.file, self.folder = inferencer, file, folder
+        self.counts: Counter[str] = Counter()
+
+    def add_image(self, source: Path, name: Path) -> None:
+        pixels = read_image(source)
+        save = partial(self.folder.save, path=self.folder.reserve(name)) if self.folder else None
+        self._add(pixels, dict(image=str(source)), save)
+
+    def add_video(self, source: Path, name: Path) -> None:
+        video = Video(source)
+        target = self.folder.reserve(name, ('.mp4',)) if self.folder else None
+        with film(target, video.frames_per_second) if target else nullcontext() as save:
+            for number, pixels in enumerate(progress(video, source.name)):
+                self._add(pixels, dict(image=str(source), frame=number), save)
+
+    def _add(
+        self, pixels: np.ndarray, entry: dict[str, Any], save: Callable[[Image.Image], None] | None
+    ) -> None:
+        found, classes = self.inferencer.detect(pixels), self.inferencer.classes
+        fields = (found.bboxes, found.labels, found.scores, found.id_scores, found.is_ood)
+        entry['detections'] = [
+            dict(bbox=box, label=classes[label], score=score, id_score=id_score, is_ood=is_ood)
+            for box, label, score, id_score, is_ood in zip(*(field.tolist() for field in fields), strict=True)
+        ]
+        # Written over the closing bracket, so that the file is valid JSON after every entry.
+        self.file.seek(-len(_LIST_END), os.SEEK_END)
+        self.file.write(f'{"," if self.counts else ""}\n{json.dumps(entry)}{_LIST_END}'.encode())
+        self.file.flush()
+        self.counts.update(
+            ['entries', *('unknown' if each['is_ood'] else 'known' for each in entry['detections'])]
+        )
+        if save:
+            save(draw_detections(pixels, found, classes))
+
+
+def _list_sources(inputs: Sequence[str | Path], out_dir: Path) -> tuple[dict[Path, Path], list[str]]:
     """Return each file with the relative name of its picture, and what is wrong with the other inputs."""
     sources: dict[Path, Path] = {}
     errors = []
     for given in map(Path, inputs):
         if given.is_dir():
-            # An output folder inside the input holds an earlier run's pictures.
-            nested = out_dir.resolve() != given.resolve() and out_dir.resolve().is_relative_to(
-                given.resolve()
-            )
-            is_earlier_output = nested and (out_dir / 'detections.json').exists()
-            skipped = given / out_dir.resolve().relative_to(given.resolve()) if is_earlier_output else None
-            found = [path for path in list_images(given) if not (skipped and path.is_relative_to(skipped))]
+            found = [path for path in walk_files(given) if is_image(path) or is_video(path)]
+            if given.resolve() in out_dir.resolve().parents and (out_dir / 'detections.json').exists():
+                earlier_pictures = given / out_dir.resolve().relative_to(given.resolve())
+                found = [path for path in found if not path.is_relative_to(earlier_pictures)]
             sources |= {path: path.relative_to(given) for path in found}
             if not found:
-                errors.append(f'{given}: the folder has no images.')
+                errors.append(f'{given}: the folder has no images or videos.')
         elif given.exists():
             sources.setdefault(given, Path(given.name))
         else:
             errors.append(f'{given}: no such file or folder.')
-    return list(sources.items()), errors
-
-
-def _records(detections: InstanceData, classes: Sequence[str]) -> list[dict]:
-    fields = (
-        detections.bboxes,
-        detections.labels,
-        detections.scores,
-        detections.id_scores,
-        detections.is_ood,
-    )
-    return [
-        dict(bbox=box, label=classes[label], score=score, id_score=id_score, is_ood=is_ood)
-        for box, label, score, id_score, is_ood in zip(*(field.tolist() for field in fields), strict=True)
-    ]
-
-
-def _append(file: BinaryIO, entry: dict, is_first: bool) -> None:
-    """Write over the closing bracket, so that the file is valid JSON after every image."""
-    file.seek(-len(b'\n]\n'), os.SEEK_END)
-    file.write(f'{"" if is_first else ","}\n{json.dumps(entry)}\n]\n'.encode())
-    file.flush()
+    return sources, errors
 
 
 def _report(message: str) -> None:

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from mmdet.apis import DetInferencer
 from mmdet.structures import DetDataSample
 from mmengine.config import Config
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.structures import InstanceData
-from PIL import Image
+from PIL import Image, ImageOps
 
 from .. import components  # noqa: F401
-from ..datasets.images import list_images, read_image
+from ..datasets.images import check_size, list_images, read_image
 from ..engine.checkpoint import Checkpoint
 from ..engine.config import load_config
 from ..engine.data import inference_pipeline
@@ -30,7 +31,7 @@ class OODInferencer(DetInferencer):
     """A ``DetInferencer`` whose predictions have ``id_scores`` (higher is more familiar) and ``is_ood``.
 
     Inputs are image files, folders, or uint8 arrays in BGR order. Predictions include the unconfident
-    detections, as mmdet's do; ``confident`` keeps those that the thresholds were set for.
+    detections, as mmdet's do; ``detect`` returns only those that the thresholds were set for.
 
     Args:
         model: a calibrated checkpoint; or a config, to use in place of the one stored in ``weights``.
@@ -59,9 +60,18 @@ class OODInferencer(DetInferencer):
         """The names of the labels."""
         return self.model.classes
 
-    def confident(self, sample: DetDataSample) -> InstanceData:
-        """Return a prediction's detections at or above the stored confidence cut."""
+    def detect(self, image: Any) -> InstanceData:
+        """Return one image's detections at or above the stored confidence cut. This is the fastest call."""
+        sources = self._inputs_to_list([image])
+        if len(sources) != 1:
+            raise UserError(f'{image}: detect takes one image. For a folder, call the inferencer itself.')
+        (sample,) = self.forward(self.collate_fn([self.pipeline(sources[0])]), confident_only=True)
         return sample.pred_instances[sample.pred_instances.scores >= sample.score_thr]
+
+    @torch.no_grad()
+    def forward(self, inputs: dict, confident_only: bool = False) -> list[DetDataSample]:
+        """Predict on a collated batch."""
+        return self.model.test_step(inputs, confident_only)
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> dict:
         """Predict, with ``DetInferencer``'s arguments. Pictures show the detections above the stored cut."""
@@ -152,9 +162,11 @@ class OODInferencer(DetInferencer):
 
 def _as_bgr(pixels: Any) -> np.ndarray:
     if isinstance(pixels, Image.Image):
-        pixels = np.asarray(pixels.convert('RGB'))[..., ::-1]
+        pixels = np.asarray(ImageOps.exif_transpose(pixels).convert('RGB'))[..., ::-1]
     if not isinstance(pixels, np.ndarray):
         raise UserError(f'An input must be a path, an array or a Pillow image, not {type(pixels).__name__}.')
+    if pixels.dtype == np.uint16:
+        pixels = (pixels >> 8).astype(np.uint8)
     channels = pixels[..., None] if pixels.ndim == 2 else pixels
     if (
         pixels.dtype != np.uint8
@@ -163,6 +175,7 @@ def _as_bgr(pixels: Any) -> np.ndarray:
         or not pixels.size
     ):
         raise UserError(
-            f'An array must be uint8 (H, W), BGR or BGRA, and this is {pixels.dtype} {pixels.shape}.'
+            f'An array must be uint8 or uint16, (H, W), BGR or BGRA, and this is {pixels.dtype} {pixels.shape}.'
         )
+    check_size('The array', pixels.shape[1], pixels.shape[0])
     return np.ascontiguousarray(channels.repeat(3, axis=2) if channels.shape[2] == 1 else channels[..., :3])

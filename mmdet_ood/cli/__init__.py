@@ -9,7 +9,7 @@ from types import ModuleType
 from .. import __version__
 from ..errors import UserError
 
-COMMANDS = ('demo', 'train', 'test', 'calibrate', 'detect')
+COMMANDS = ('demo', 'train', 'test', 'calibrate', 'detect', 'export', 'maps', 'ood-set')
 
 
 def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:

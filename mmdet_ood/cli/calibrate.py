@@ -1,17 +1,24 @@
 """Fit a scorer and its thresholds on known images, and write a checkpoint that `detect` can use."""
 
 import argparse
-from pathlib import Path
 
-from ..errors import UserError
-from .options import add_config, add_runtime, fraction, read_config, runtime
+from .options import (
+    add_config,
+    add_runtime,
+    add_scorer,
+    check_output,
+    fraction,
+    read_config,
+    runtime,
+    scorer_config,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
-    parser.add_argument('checkpoint')
+    parser.add_argument('checkpoint', help='from `train`, or from stock MMDetection')
     parser.add_argument('--out', required=True, metavar='FILE', help='the calibrated checkpoint')
-    parser.add_argument('--scorer', metavar='NAME', help="by default the config's")
+    add_scorer(parser, "by default the config's, or else the verifier")
     parser.add_argument('--tpr', type=fraction, default=0.95, help='the share of known detections to accept')
     parser.add_argument(
         '--score-thr', type=fraction, help='the confidence cut; by default that of the best F1'
@@ -20,23 +27,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    out = Path(args.out)
-    if out.is_dir() or out.resolve() in (Path(args.checkpoint).resolve(), Path(args.config).resolve()):
-        raise UserError(f'--out {out}: that is a folder, or an input of this command. Name a new file.')
+    check_output('--out', args.out, (), [args.checkpoint, args.config, args.data, args.val_data])
     with runtime(args) as device:
         from mmengine.dist import is_main_process
 
         from ..console import say
-        from ..engine.calibration import calibrate_from_config
+        from ..engine.calibration import calibrate, validation_images
         from ..engine.checkpoint import Checkpoint, describe_run, save_model
+        from ..engine.config import default_scorer
         from ..engine.restore import restore_model
 
         cfg = read_config(args)
         checkpoint = Checkpoint.read(args.checkpoint)
-        scorer = dict(type=args.scorer) if args.scorer else cfg.get('scorer') or dict(type='energy')
+        scorer = scorer_config(args.scorer, args.encoder) or default_scorer(cfg)
         model = restore_model(cfg, checkpoint, device, args.data, args.val_data, scorer)
-        images = calibrate_from_config(cfg, model, checkpoint.trained_images, args.tpr, args.score_thr)
+        val = validation_images(cfg, checkpoint.trained_images)
+        images = calibrate(cfg, model, val, args.tpr, args.score_thr).images
         if is_main_process():
             meta = describe_run(cfg, model.classes, checkpoint.meta.get('seed'), checkpoint.trained_images)
-            save_model(out, model, meta | dict(calibration_images=images))
-        say(f'Wrote {out}')
+            save_model(args.out, model, meta | dict(calibration_images=images))
+        say(f'Wrote {args.out}')

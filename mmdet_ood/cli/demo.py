@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
         from ..engine.checkpoint import Checkpoint
         from ..engine.config import load_config, scale_schedule
         from ..engine.restore import restore_model
-        from ..engine.testing import evaluate
+        from ..engine.testing import Extras, evaluate
         from ..engine.training import train
 
         work_dir = Path(args.work_dir)
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         say('1/3  Training an MPD detector on the digits 0 to 5. It never sees a 6, 7, 8 or 9.')
         checkpoint = Checkpoint.read(train(cfg, device))
         say('\n2/3  Testing on new handwriting, and on scenes of the digits 6 to 9.')
-        evaluate(cfg, checkpoint, restore_model(cfg, checkpoint, device))
+        evaluate(cfg, checkpoint, restore_model(cfg, checkpoint, device), Extras())
         say('\n3/3  Detecting in scenes that mix all ten digits.')
         scenes = write_digit_scenes(data_root, 'mixed').parent
         inferencer = OODInferencer(weights=checkpoint.path, device=str(device), show_progress=False)

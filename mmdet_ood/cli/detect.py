@@ -1,4 +1,4 @@
-"""Find objects in images and flag the unknown ones; write pictures and OUT_DIR/detections.json."""
+"""Find objects in images or videos and flag the unknown ones; write pictures and OUT_DIR/detections.json."""
 
 import argparse
 
@@ -7,7 +7,7 @@ from .options import add_runtime, runtime
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('checkpoint', help='a model.pth from `train` or `calibrate`')
-    parser.add_argument('inputs', nargs='+', metavar='INPUT', help='images, or folders of them')
+    parser.add_argument('inputs', nargs='+', metavar='INPUT', help='images, videos, or folders of them')
     parser.add_argument('--out-dir', default='work_dirs/detect', help='by default %(default)s')
     parser.add_argument('--no-pictures', action='store_true', help='write detections.json alone')
     add_runtime(parser)

@@ -7,8 +7,9 @@ import importlib
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import UserError
@@ -32,9 +33,8 @@ def fraction(text: str) -> float:
     return float(text)
 
 
-def add_runtime(parser: argparse.ArgumentParser, distributed: bool = False) -> None:
-    """Add the options that say where and with what code a command runs."""
-    parser.add_argument('--device', help='cpu, cuda or cuda:N; by default a GPU if there is one')
+def add_imports(parser: argparse.ArgumentParser) -> None:
+    """Add ``--import``. With no other runtime option, a command runs in one process on the CPU."""
     parser.add_argument(
         '--import',
         dest='imports',
@@ -43,7 +43,15 @@ def add_runtime(parser: argparse.ArgumentParser, distributed: bool = False) -> N
         metavar='MODULE',
         help='import a module that registers your own scorer or model; repeatable',
     )
-    parser.set_defaults(launcher='none')
+    parser.set_defaults(launcher='none', device='cpu')
+
+
+def add_runtime(parser: argparse.ArgumentParser, distributed: bool = False) -> None:
+    """Add the options that say where and with what code a command runs."""
+    add_imports(parser)
+    parser.add_argument(
+        '--device', default=None, help='cpu, cuda or cuda:N; by default a GPU if there is one'
+    )
     if distributed:
         parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
         parser.add_argument('--local-rank', '--local_rank', type=int, help='set by the launcher')
@@ -66,6 +74,41 @@ def add_config(parser: argparse.ArgumentParser) -> None:
         metavar='KEY=VALUE',
         help='override config entries, as in MMDetection',
     )
+
+
+def add_scorer(parser: argparse.ArgumentParser, help_text: str) -> None:
+    """Add the options that choose a scorer."""
+    parser.add_argument(
+        '--scorer', metavar='NAME', help=f'such as verifier, energy, knn or energy+knn; {help_text}'
+    )
+    parser.add_argument(
+        '--encoder', metavar='NAME_OR_FOLDER', help="the verifier's timm model; by default DINOv2 ViT-S"
+    )
+
+
+def scorer_config(name: str | None, encoder: str | None) -> dict | None:
+    """Return the scorer that ``--scorer`` and ``--encoder`` ask for, if they do."""
+    if not (name or encoder):
+        return None
+    parts = [dict(type=part) for part in (name or 'verifier').split('+')]
+    if encoder:
+        if dict(type='verifier') not in parts:
+            raise UserError(f'--encoder is for the verifier, and the scorer is {name}.')
+        parts[parts.index(dict(type='verifier'))]['encoder'] = encoder
+    return parts[0] if len(parts) == 1 else dict(type='sum', scorers=parts)
+
+
+def check_output(
+    option: str, path: str | None, suffixes: tuple[str, ...], inputs: Iterable[str | None]
+) -> None:
+    """Refuse, before any work, an output file that could not be written or would replace an input."""
+    if path is None:
+        return
+    if suffixes and Path(path).suffix not in suffixes:
+        raise UserError(f'{option} {path}: the name must end in {suffixes[0]}.')
+    if Path(path).is_dir() or Path(path).resolve() in [Path(each).resolve() for each in inputs if each]:
+        raise UserError(f'{option} {path}: that is a folder, or an input of this command. Name a new file.')
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
@@ -93,17 +136,20 @@ def runtime(args: argparse.Namespace) -> Iterator[torch.device]:
         yield device
 
 
-def read_config(args: argparse.Namespace) -> Config:
-    """Load the config, with ``--cfg-options``."""
+def parse_cfg_options(pairs: list[str]) -> dict:
+    """Parse ``--cfg-options`` as MMDetection does."""
     from mmengine.config import DictAction
-
-    from ..engine.config import load_config
 
     parsed = argparse.Namespace()
     try:
-        DictAction([], 'options')(None, parsed, args.cfg_options)
+        DictAction([], 'options')(None, parsed, pairs)
     except (ValueError, AssertionError) as error:
-        raise UserError(
-            f'--cfg-options takes KEY=VALUE pairs, and got: {" ".join(args.cfg_options)}'
-        ) from error
-    return load_config(args.config, parsed.options)
+        raise UserError(f'--cfg-options takes KEY=VALUE pairs, and got: {" ".join(pairs)}') from error
+    return parsed.options
+
+
+def read_config(args: argparse.Namespace) -> Config:
+    """Load the config, with ``--cfg-options``."""
+    from ..engine.config import load_config
+
+    return load_config(args.config, parse_cfg_options(args.cfg_options))

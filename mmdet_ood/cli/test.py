@@ -1,11 +1,10 @@
-"""Measure mAP, and how well unknown objects are flagged; write WORK_DIR/metrics.json."""
+"""Measure mAP, and how well unknown objects are flagged; write WORK_DIR/metrics.json and report.html."""
 
 import argparse
 import re
-from pathlib import Path
 
 from ..errors import UserError
-from .options import add_config, add_runtime, read_config, runtime
+from .options import add_config, add_runtime, add_scorer, check_output, read_config, runtime, scorer_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='NAME=PATH',
         help="a folder of images or a COCO JSON with no known object; repeatable; replaces the config's OOD sets",
     )
-    parser.add_argument('--scorer', metavar='NAME', help="calibrate this scorer in place of the checkpoint's")
+    add_scorer(parser, "calibrated in place of the checkpoint's; `all` compares every one that applies")
+    parser.add_argument(
+        '--leave-class-out',
+        action='store_true',
+        help='with no unknown images: treat each class in turn as unknown',
+    )
+    parser.add_argument('--dump', metavar='FILE.npz', help="also write each detection's logits and features")
     parser.add_argument('--protocol', choices=['default', 'vos'], help="by default the config's")
     parser.add_argument('--work-dir', help='for the results; by default work_dirs/<config name>')
     parser.add_argument('--out', metavar='FILE.pkl', help='also write the predictions')
@@ -30,26 +35,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if len(dict(args.ood)) < len(args.ood):
         raise UserError('--ood: two sets have the same name.')
-    if args.out and Path(args.out).suffix not in ('.pkl', '.pickle'):
-        raise UserError(f'--out {args.out}: the name must end in .pkl.')
+    check_output('--out', args.out, ('.pkl', '.pickle'), [args.checkpoint])
+    check_output('--dump', args.dump, ('.npz',), [args.checkpoint])
     with runtime(args) as device:
         from ..engine.checkpoint import Checkpoint
         from ..engine.config import default_work_dir
         from ..engine.data import use_ood_sets
         from ..engine.restore import restore_model
-        from ..engine.testing import evaluate
+        from ..engine.testing import Extras, evaluate
 
         cfg = read_config(args)
         cfg.work_dir = args.work_dir or default_work_dir(cfg)
         if args.protocol:
             cfg.test_evaluator = dict(type='OODMetric', protocol=args.protocol)
         checkpoint = Checkpoint.read(args.checkpoint)
-        scorer = dict(type=args.scorer) if args.scorer else None
+        is_comparing = args.scorer == 'all'
+        scorer = None if is_comparing else scorer_config(args.scorer, args.encoder)
+        if is_comparing and args.encoder and 'scorer' not in cfg:
+            cfg.scorer = scorer_config(None, args.encoder)
         model = restore_model(cfg, checkpoint, device, args.data, args.val_data, scorer)
         # The config's OOD sets were picked for the config's data, and may be full of the user's classes.
         if args.ood or args.data:
             use_ood_sets(cfg, dict(args.ood))
-        evaluate(cfg, checkpoint, model, args.show_dir, args.out)
+        extras = Extras(is_comparing, args.encoder, args.leave_class_out, args.show_dir, args.out, args.dump)
+        evaluate(cfg, checkpoint, model, extras)
 
 
 def _named_path(text: str) -> tuple[str, str]:

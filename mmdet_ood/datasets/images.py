@@ -19,6 +19,7 @@ IMAGE_SUFFIXES = frozenset(
 _UNDECODABLE_SUFFIXES = frozenset({'.heic', '.heif'})
 MAX_PIXELS = 120_000_000
 MAX_ASPECT_RATIO = 200  # Beyond it, resizing can leave no pixel on the short side.
+_TOO_LARGE = f'the image has more than {MAX_PIXELS:,} pixels. Scale it down.'
 
 
 class ImageHeader(NamedTuple):
@@ -52,11 +53,20 @@ def list_images(folder: Path) -> list[Path]:
     return [path for path in walk_files(folder) if is_image(path)]
 
 
+def check_size(source: object, width: int, height: int) -> None:
+    """Refuse an image past the limits."""
+    if width * height > MAX_PIXELS:
+        raise UserError(f'{source}: {_TOO_LARGE}')
+    if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
+        raise UserError(
+            f'{source}: at {width}x{height}, the image is over {MAX_ASPECT_RATIO} times as long as wide.'
+        )
+
+
 def read_header(path: str | Path) -> ImageHeader:
     """Read an image's size without decoding it, and refuse one past the limits."""
     if Path(path).suffix.lower() in _UNDECODABLE_SUFFIXES:
         raise UserError(f'{path}: HEIC images cannot be read. Convert it to JPEG.')
-    too_large = f'{path}: the image has more than {MAX_PIXELS:,} pixels. Scale it down.'
     try:
         with warnings.catch_warnings():
             warnings.simplefilter('ignore')  # Pillow warns of sizes below our own limit.
@@ -65,16 +75,11 @@ def read_header(path: str | Path) -> ImageHeader:
                 # The base class's method, because PNG's own decodes the whole image.
                 orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
     except Image.DecompressionBombError as error:
-        raise UserError(too_large) from error
+        raise UserError(f'{path}: {_TOO_LARGE}') from error
     except (OSError, ValueError, SyntaxError) as error:
         reason = getattr(error, 'strerror', None) or 'it is damaged, or not an image'
         raise UserError(f'{path}: cannot read the image: {reason}.') from error
-    if width * height > MAX_PIXELS:
-        raise UserError(too_large)
-    if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
-        raise UserError(
-            f'{path}: at {width}x{height}, the image is over {MAX_ASPECT_RATIO} times as long as wide.'
-        )
+    check_size(path, width, height)
     return ImageHeader((width, height), (height, width) if orientation in (5, 6, 7, 8) else (width, height))
 
 

@@ -33,7 +33,11 @@ class KnownAndOOD(Dataset):
         info = self.parts[name].get_data_info(position)
         item = self.parts[name][position]
         sample = item['data_samples']
-        sample.set_metainfo(dict(ood_set=name, img_path=info['img_path'], upright=info.get('upright', True)))
+        sample.set_metainfo(
+            dict(
+                ood_set=name, position=position, img_path=info['img_path'], upright=info.get('upright', True)
+            )
+        )
         instances = info.get('instances', []) if name is None else []
         sample.gt_instances = _pack([each for each in instances if not each['ignore_flag']])
         sample.ignored_instances = _pack([each for each in instances if each['ignore_flag']])

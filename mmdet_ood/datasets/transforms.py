@@ -11,7 +11,8 @@ from .images import read_image
 class LoadPhoto(BaseTransform):
     """mmcv's ``LoadImageFromFile``, with size limits and errors that name the file.
 
-    It takes ``img`` (BGR) if that is given, and reads ``img_path`` otherwise.
+    It takes ``img`` (BGR) if that is given, and reads ``img_path`` otherwise. The original stays in
+    ``pixels``, for scorers that look at it.
     """
 
     def __init__(self, to_float32: bool = False) -> None:
@@ -22,5 +23,6 @@ class LoadPhoto(BaseTransform):
         if pixels is None:
             pixels = read_image(results['img_path'], results.get('upright', True))
         results['img'] = pixels.astype(np.float32) if self.to_float32 else pixels
+        results['pixels'] = pixels
         results['img_shape'] = results['ori_shape'] = pixels.shape[:2]
         return results

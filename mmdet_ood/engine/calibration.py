@@ -1,9 +1,10 @@
-"""Fitting the scorer and setting the two thresholds, on known images alone."""
+"""Fitting scorers and setting the two thresholds, on known images alone."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from mmengine.config import Config
 from torch import Tensor
@@ -12,91 +13,140 @@ from ..console import say
 from ..datasets import KnownAndOOD
 from ..errors import NotCalibratedError
 from ..evaluation import ImageResult, precision_tables, threshold_at_recall
+from ..evaluation.by_class import class_counts
 from ..evaluation.metric import image_result
 from ..evaluation.results import gather
+from ..evaluation.table import format_acceptance
 from ..models.detectors import Calibration, ScoredDetector
-from .data import announce_holdout, build_for_inference, dataset_name
+from ..scorers import Examples, Scorer, describe_kept, leaves_of
+from .data import announce_holdout, build_for_inference, dataset_name, num_workers
+from .fitting import collect_examples
 from .prediction import map_images
 from .provenance import fingerprints, without_trained
 
 MIN_DETECTIONS = 20  # With fewer, rejecting a single one is already more than 5%.
 
 
+@dataclass(frozen=True)
+class Calibrated:
+    """What one calibration run found."""
+
+    thresholds: dict[Scorer, Calibration]
+    examples: dict[Scorer, Examples]  # of the leaves that it fitted
+    images: Tensor  # the fingerprints of the validation images
+
+
+def validation_images(cfg: Config, trained: Tensor | None) -> Any:
+    """Build the images to calibrate on, without those that the model was trained on."""
+    announce_holdout(cfg)
+    val = without_trained(build_for_inference(cfg, 'val'), trained)
+    if trained is None:
+        say(
+            f'This checkpoint does not record its training images, so those of {dataset_name(val)} may have been in '
+            'its training set. If they were, the thresholds will flag too many known objects: pass --val-data with '
+            'images that it has never seen.'
+        )
+    return val
+
+
+@torch.no_grad()
 def calibrate(
+    cfg: Config,
     model: ScoredDetector,
     val: Any,
-    build_train: Callable[[], Any],
     tpr: float = 0.95,
     score_thr: float | None = None,
-    num_workers: int = 0,
-) -> None:
-    """Set ``model.calibration``.
+    others: Sequence[Scorer] = (),
+) -> Calibrated:
+    """Calibrate the model's scorer unless it has thresholds, and any ``others`` in the same passes.
 
     Args:
+        cfg: its training images are what scorers are fitted on.
         val: known images that training did not see.
-        build_train: makes the training images, without augmentation, if the scorer has to be fitted.
         tpr: the share of the confident known detections to accept.
         score_thr: the confidence cut; by default the one with the best F1.
     """
-    model.calibration = None
-    name, num_known = dataset_name(val), len(model.classes)
+    scorers = [*others] if model.calibration else [model.scorer, *others]
+    ready = model.scorer.leaves() if model.calibration else []
+    unfitted = [leaf for leaf in leaves_of(scorers) if leaf not in ready]
+    for leaf in unfitted:
+        leaf.prepare()
+        leaf.to(model.device).eval()
+    learners = [leaf for leaf in unfitted if leaf.fits_on]
+    train = build_for_inference(cfg, 'train') if learners else None
 
-    def predict(scored: bool) -> list[ImageResult]:
-        def step(batch: dict) -> ImageResult:
-            sample = model.test_step(batch)[0] if scored else next(model.detect(batch))[0]
-            return image_result(sample.to_dict(), num_known)
+    # The cut is not known before the first pass, and only small, cheap features are worth taking without it.
+    is_one_pass = score_thr is not None or not any(
+        leaf.fits_on or leaf.is_costly for leaf in leaves_of(scorers)
+    )
+    images, features = _observe(cfg, model, val, scorers if is_one_pass else [], score_thr or 0)
+    cut = _confidence_cut(images, model.classes, dataset_name(val), score_thr)
+    is_confident = gather(images, 'scores') >= cut
+    if not is_one_pass:
+        images, features = _observe(cfg, model, val, scorers, cut)
+        is_confident = gather(images, 'scores') >= cut
+    elif score_thr is None:
+        features = {leaf: each[torch.from_numpy(is_confident)] for leaf, each in features.items()}
+    labels = torch.from_numpy(gather(images, 'labels')[is_confident]).to(model.device)
 
-        return map_images(KnownAndOOD(val), step, 'Calibrating', num_workers)
+    examples = collect_examples(model, learners, train, cut, num_workers(cfg)) if learners else {}
+    for leaf, each in examples.items():
+        leaf.fit(*each)
+    thresholds = {}
+    for scorer in scorers:
+        scorer.tune(features, labels)
+        id_scores = scorer.combine(features, labels).double().cpu().numpy()
+        if not np.isfinite(id_scores).all():
+            raise NotCalibratedError(f'The scorer {scorer.name!r} gives values that are not finite.')
+        id_thr = threshold_at_recall(id_scores, tpr)
+        thresholds[scorer] = Calibration(cut, id_thr, tpr, dataset_name(val), len(id_scores))
+        if scorer is model.scorer:
+            model.calibration = thresholds[scorer]
+            _report(model, images, labels.cpu().numpy(), id_scores >= id_thr)
+    return Calibrated(thresholds, examples, fingerprints(val))
 
-    images = predict(scored=model.scorer.fits_on is None)
-    tables = precision_tables(images, num_known)
+
+def _observe(
+    cfg: Config, model: ScoredDetector, val: Any, scorers: Collection[Scorer], cut: float
+) -> tuple[list[ImageResult], dict[Scorer, Tensor]]:
+    """Detect on the validation images, and describe the detections at or above the cut."""
+
+    def step(batch: dict) -> tuple[ImageResult, list[Tensor]]:
+        scene = next(model.scenes(batch))
+        features = describe_kept(scorers, scene, scene.detections.scores >= cut)
+        return image_result(scene.sample.to_dict(), len(model.classes)), [
+            each.cpu() for each in features.values()
+        ]
+
+    images, features = zip(*map_images(KnownAndOOD(val), step, 'Calibrating', num_workers(cfg)), strict=True)
+    columns = (torch.cat(column).to(model.device) for column in zip(*features, strict=True))
+    return list(images), dict(zip(leaves_of(scorers), columns, strict=True))
+
+
+def _confidence_cut(
+    images: list[ImageResult], classes: Sequence[str], name: str, given: float | None
+) -> float:
+    tables = precision_tables(images, len(classes))
     say(f'On {name} ({len(images)} images): mAP {tables.mean_ap():.3f}, mAP50 {tables.mean_ap(0):.3f}')
-    cut = tables.f1_cut() if score_thr is None else score_thr
-    is_confident = gather(images, 'scores') >= (float('inf') if cut is None else cut)
-    if cut is None or is_confident.sum() < MIN_DETECTIONS:
+    # In the scores' own precision, so that torch and NumPy agree on which reach it.
+    cut = float(np.float32(given or tables.f1_cut() or np.inf))
+    confident = (gather(images, 'scores') >= cut).sum()
+    if confident < MIN_DETECTIONS:
         raise NotCalibratedError(
-            f'The model makes {is_confident.sum()} confident detections on {name}, and calibration needs '
+            f'The model makes {confident} confident detections on {name}, and calibration needs '
             f'{MIN_DETECTIONS}. Train for longer, or give more images with --val-data.'
         )
-    if model.scorer.fits_on is not None:
-        _fit_scorer(model, build_train(), cut, num_workers)
-        images = predict(scored=True)
+    return cut
 
-    id_scores = gather(images, 'id_scores')[is_confident]
-    id_thr = threshold_at_recall(id_scores, tpr)
-    model.calibration = Calibration(cut, id_thr, tpr, name, len(id_scores))
+
+def _report(
+    model: ScoredDetector, images: list[ImageResult], labels: np.ndarray, is_accepted: np.ndarray
+) -> None:
+    assert model.calibration is not None
+    objects = np.concatenate([image.true_labels[~image.is_crowd] for image in images])
+    counts = (class_counts(each, len(model.classes)) for each in (objects, labels, labels[is_accepted]))
+    say(format_acceptance(model.classes, *counts, model.calibration.tpr))
     say(
-        f'Calibrated with the scorer {model.scorer_config["type"]}: confidence cut {cut:.4f}; id_score >= '
-        f'{id_thr:.4f} keeps {(id_scores >= id_thr).mean():.1%} of the {len(id_scores)} detections above it.'
+        f'Calibrated with the scorer {model.scorer.name}: confidence cut {model.calibration.score_thr:.4f}; id_score '
+        f'>= {model.calibration.id_thr:.4f} keeps {is_accepted.mean():.1%} of the {len(labels)} detections above it.'
     )
-
-
-def calibrate_from_config(
-    cfg: Config,
-    model: ScoredDetector,
-    trained: Tensor | None,
-    tpr: float = 0.95,
-    score_thr: float | None = None,
-) -> Tensor:
-    """Calibrate on the config's validation images, less the ``trained`` ones. Return their fingerprints."""
-    announce_holdout(cfg)
-    val = without_trained(build_for_inference(cfg, 'val'), trained)
-    workers = cfg.val_dataloader.get('num_workers', 0)
-    calibrate(model, val, lambda: build_for_inference(cfg, 'train'), tpr, score_thr, workers)
-    return fingerprints(val)
-
-
-def _fit_scorer(model: ScoredDetector, train: Any, cut: float, num_workers: int) -> None:
-    def step(batch: dict) -> tuple[Tensor, Tensor]:
-        _, scene = next(model.detect(batch))
-        confident = scene.detections[scene.detections.scores >= cut]
-        return model.scorer.describe(replace(scene, detections=confident)).cpu(), confident.labels.cpu()
-
-    described = map_images(KnownAndOOD(train), step, 'Fitting the scorer', num_workers)
-    features, labels = (torch.cat(parts) for parts in zip(*described, strict=True))
-    if not len(labels):
-        raise NotCalibratedError(
-            f'The model makes no confident detection on {dataset_name(train)} to fit on.'
-        )
-    device = next(model.parameters()).device
-    model.scorer.fit(features.to(device), labels.to(device))

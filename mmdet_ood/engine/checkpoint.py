@@ -19,7 +19,7 @@ from ..files import replacing
 from ..models.detectors import Calibration, ScoredDetector
 from ..upstream.loading import load_plain, to_plain
 from ..upstream.registry_guard import vetted, without_initial_weights
-from .config import set_num_classes
+from .config import default_scorer, set_num_classes
 from .data import inference_pipeline
 
 FORMAT_VERSION = 1
@@ -59,7 +59,12 @@ class Checkpoint:
     @property
     def classes(self) -> tuple[str, ...]:
         """The known classes, if the file names them."""
-        return tuple((self.meta.get('dataset_meta') or {}).get('classes') or ())
+        names = {
+            str(key).lower(): value
+            for key, value in (self.meta | (self.meta.get('dataset_meta') or {})).items()
+        }
+        classes = names.get('classes') or ()
+        return (classes,) if isinstance(classes, str) else tuple(map(str, classes))
 
     @property
     def trained_images(self) -> Tensor | None:
@@ -104,12 +109,15 @@ class Checkpoint:
         """
         init_default_scope('mmdet')
         model_config = ConfigDict(without_initial_weights(cfg.model))
-        set_num_classes(model_config, classes)
-        detector = revert_sync_batchnorm(build_model(model_config, cfg.filename or self.path))
+        if self.trained_images is not None:  # `train` sized the model for its data.
+            set_num_classes(model_config, classes)
+        detector = revert_sync_batchnorm(
+            build_model(model_config, getattr(cfg, 'filename', None) or self.path)
+        )
         self.load_into(detector)
         stored = None if scorer else self.content.get('calibration')
         if stored is None:
-            return ScoredDetector(detector, classes, scorer or cfg.get('scorer') or dict(type='energy'))
+            return ScoredDetector(detector, classes, scorer or default_scorer(cfg))
         try:
             model = ScoredDetector(detector, classes, stored['scorer'])
             self.load_into(model.scorer, stored['scorer_state'])
@@ -133,7 +141,9 @@ def describe_run(
     """Return the ``meta`` that all our checkpoints have."""
     return dict(
         mmdet_ood_version=__version__,
-        config_json=json.dumps(_mark_tuples(cfg.to_dict()), default=repr),
+        config_json=json.dumps(
+            _mark_tuples(cfg.to_dict()), default=lambda value: getattr(value, '__name__', repr(value))
+        ),
         dataset_meta=dict(classes=tuple(classes)),
         seed=seed,
         trained_images=trained,
@@ -151,7 +161,7 @@ def save_model(path: str | Path, model: ScoredDetector, meta: dict[str, Any]) ->
     content = dict(meta=meta, state_dict=model.detector.state_dict())
     if model.calibration is not None:
         content['calibration'] = dict(
-            scorer=model.scorer_config,
+            scorer=model.scorer.config,
             scorer_state=model.scorer.state_dict(),
             thresholds=asdict(model.calibration),
         )

@@ -46,11 +46,20 @@ def default_work_dir(cfg: Config) -> str:
     return cfg.get('work_dir') or str(Path('work_dirs', Path(cfg.filename).stem))
 
 
+def default_scorer(cfg: Config) -> dict:
+    """Return the config's scorer. One that names none, as MMDetection's own, gets the one that measures best."""
+    return cfg.get('scorer') or dict(type='verifier')
+
+
+def get_num_classes(model: dict) -> int | None:
+    """Return how many classes a model config predicts."""
+    return max((part['num_classes'] for part in _class_aware_parts(model)), default=None)
+
+
 def set_num_classes(model: dict, classes: Sequence[str]) -> None:
     """Resize every part of a model config that has a ``num_classes``, but for the class-blind RPN."""
-    for part in _dicts({key: value for key, value in model.items() if key != 'rpn_head'}):
-        if 'num_classes' in part:
-            part['num_classes'] = len(classes)
+    for part in _class_aware_parts(model):
+        part['num_classes'] = len(classes)
 
 
 def scale_schedule(cfg: Config, max_iters: int) -> None:
@@ -73,6 +82,11 @@ def scale_schedule(cfg: Config, max_iters: int) -> None:
     for part in _dicts(cfg.model):
         if 'start_iter' in part:
             part['start_iter'] = round(part['start_iter'] * factor)
+
+
+def _class_aware_parts(model: dict) -> list[dict]:
+    parts = _dicts({key: value for key, value in model.items() if key != 'rpn_head'})
+    return [part for part in parts if isinstance(part.get('num_classes'), int)]
 
 
 def _dicts(config: Any) -> Iterator[dict]:

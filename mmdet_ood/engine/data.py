@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmdet.registry import DATASETS
 from mmengine.config import Config, ConfigDict
 
@@ -13,6 +14,8 @@ from ..datasets.classes import classes_with_boxes, match_classes
 from ..datasets.readers import read_annotations
 from ..datasets.splits import HOLDOUT_FRACTION, find_splits
 from ..errors import UserError
+
+_META_KEYS = ('img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor', 'pad_param', 'pixels')
 
 
 def config_classes(cfg: Config) -> tuple[str, ...]:
@@ -32,7 +35,7 @@ def inference_pipeline(cfg: Config) -> list[dict]:
     pipeline = [dict(type='LoadPhoto', to_float32=first.get('to_float32', False))]
     for step in steps:
         if 'PackDetInputs' in str(step['type']):
-            pipeline.append(dict(type='PackDetInputs'))
+            pipeline.append(dict(type='PackDetInputs', meta_keys=_META_KEYS))
         elif 'Annotations' not in str(step['type']):
             pipeline.append(dict(step))
     return pipeline
@@ -66,6 +69,10 @@ def use_data(
         classes = _classes_of(
             cfg, data, [files[each] for key in ('train', 'val') for each in splits.get(key, [])]
         )
+        boxes = {
+            os.path.abspath(each.path): len(each.boxes) for file in files.values() for each in file.images
+        }
+        say(f'{data}: {len(boxes)} images, {sum(boxes.values())} boxes, {len(classes)} classes.')
     # Lists overlap, as VOC's trainval and val do. One that covers all training images is no separate split.
     train = images.get('train', set())
     exclude = []
@@ -117,8 +124,18 @@ def build_for_inference(cfg: Config, split: str) -> Any:
     """Build the known images of 'train', 'val' or 'test', without augmentation."""
     if cfg.get(f'{split}_dataloader') is None:
         raise UserError(f'{cfg.filename}: the config has no {split}_dataloader. Pass --data.')
-    dataset = _innermost(cfg[f'{split}_dataloader'].dataset)
-    return build_dataset(dataset, pipeline=inference_pipeline(cfg), test_mode=True)
+    dataset = _unwrapped(cfg[f'{split}_dataloader'].dataset)
+    changes = dict(pipeline=inference_pipeline(cfg), test_mode=True)
+    if 'datasets' in dataset:
+        return build_dataset(
+            dataset, datasets=[{**_innermost(each), **changes} for each in dataset['datasets']]
+        )
+    return build_dataset(dataset, **changes)
+
+
+def num_workers(cfg: Config) -> int:
+    """Return how many processes load images for inference. A CPU has no core to spare for them."""
+    return cfg.test_dataloader.get('num_workers', 0) if torch.cuda.is_initialized() else 0
 
 
 def build_ood_sets(cfg: Config, classes: Sequence[str]) -> dict[str, Any]:
@@ -133,6 +150,8 @@ def build_ood_sets(cfg: Config, classes: Sequence[str]) -> dict[str, Any]:
 
 def dataset_name(dataset: Any) -> str:
     """Return where a data set's images come from."""
+    if hasattr(dataset, 'datasets'):
+        return ' + '.join(map(dataset_name, dataset.datasets))
     return getattr(dataset, 'name', None) or str(getattr(dataset, 'ann_file', type(dataset).__name__))
 
 
@@ -150,10 +169,15 @@ def _classes_of(cfg: Config, data: str, files: list) -> Sequence[str]:
     return sorted(classes, key=labels.__getitem__) if is_same else classes
 
 
-def _innermost(dataset: Mapping[str, Any]) -> Any:
+def _unwrapped(dataset: Mapping[str, Any]) -> Any:
     while 'dataset' in dataset:  # RepeatDataset and its kin
         dataset = dataset['dataset']
     return dataset
+
+
+def _innermost(dataset: Mapping[str, Any]) -> Any:
+    dataset = _unwrapped(dataset)
+    return _innermost(dataset['datasets'][0]) if 'datasets' in dataset else dataset
 
 
 def _set_dataset(cfg: Config, split: str, sources: list[Path], classes: Sequence[str], **extra: Any) -> None:

@@ -15,10 +15,17 @@ from ..models.detectors import ScoredDetector
 from ..scorers import build_scorer
 from ..upstream.precision import cpu_has_bf16
 from ..upstream.registry_guard import without_initial_weights
-from .calibration import calibrate
+from .calibration import calibrate, validation_images
 from .checkpoint import Checkpoint, describe_run, save_model
-from .config import set_num_classes
-from .data import announce_holdout, build_dataset, build_for_inference, config_classes, dataset_name
+from .config import default_scorer, set_num_classes
+from .data import (
+    announce_holdout,
+    build_dataset,
+    build_for_inference,
+    config_classes,
+    dataset_name,
+    num_workers,
+)
 from .provenance import fingerprints, without_trained
 from .runner import OODRunner
 
@@ -33,12 +40,9 @@ def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
     # Whatever can be wrong with the data or the scorer fails now, and not after the training.
     classes = config_classes(cfg)
     set_num_classes(cfg.model, classes)
-    scorer = cfg.get('scorer') or dict(type='energy')
-    build_scorer(scorer)
-    announce_holdout(cfg)
     dataset = build_dataset(cfg.train_dataloader.dataset)
     trained = fingerprints(dataset)
-    val = without_trained(build_for_inference(cfg, 'val'), trained)
+    val = validation_images(cfg, trained)
     boxes = sum(len(dataset.get_data_info(index)['instances']) for index in range(len(dataset)))
     say(f'Training on {dataset_name(dataset)}: {len(dataset)} images, {boxes} boxes.')
     say(f'{len(classes)} classes: {", ".join(classes)}')
@@ -52,16 +56,18 @@ def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
 
     runner = _build_runner(cfg, device, amp, dataset, val)
     runner.meta = describe_run(cfg, classes, runner.seed, trained)
-    model = ScoredDetector(runner.detector, classes, scorer).to(next(runner.detector.parameters()).device)
+    model = ScoredDetector(runner.detector, classes, default_scorer(cfg))
+    for leaf in model.scorer.leaves():
+        leaf.prepare()
     say(f'The full log is in {runner.log_dir}')
     runner.train()
 
     for buffer in runner.detector.buffers():
         broadcast(buffer)  # Each process has norm statistics of its own, and the first one's are saved.
+    model.eval().scorer.attach(model.detector, len(classes))  # It may copy weights, which have changed.
     path = Path(cfg.work_dir, 'model.pth')
     try:
-        workers = cfg.val_dataloader.get('num_workers', 0)
-        calibrate(model.eval(), val, lambda: build_for_inference(cfg, 'train'), num_workers=workers)
+        calibrate(cfg, model, val)
     except NotCalibratedError as error:
         say(f'The model is saved uncalibrated, so `detect` will refuse it. {error}')
     finally:
@@ -80,7 +86,7 @@ def _build_runner(cfg: Config, device: torch.device, amp: bool, dataset: Any, va
         loader = dict(
             dataset=KnownAndOOD(val),
             sampler=dict(type='DefaultSampler', shuffle=False),
-            num_workers=cfg.val_dataloader.get('num_workers', 0),
+            num_workers=num_workers(cfg),
         )
         options |= dict(val_dataloader=loader, val_cfg={}, val_evaluator=dict(type='OODMetric'))
     return OODRunner(

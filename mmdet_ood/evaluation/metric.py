@@ -36,7 +36,11 @@ class OODMetric(BaseMetric):
         self.results += [image_result(sample, len(self.dataset_meta['classes'])) for sample in data_samples]
 
     def compute_metrics(self, results: list[ImageResult]) -> dict[str, float]:
-        return summarise(results, len(self.dataset_meta['classes']), self.protocol)
+        figures = summarise(results, len(self.dataset_meta['classes']), self.protocol)
+        # Validation during training has no scorer yet.
+        return {
+            key: value for key, value in figures.items() if 'mAP' in key or results[0].id_scores is not None
+        }
 
 
 def image_result(sample: dict, num_known: int) -> ImageResult:
@@ -58,6 +62,8 @@ def image_result(sample: dict, num_known: int) -> ImageResult:
         true_labels=np.concatenate([_array(each['labels']) for each in (objects, crowds)]),
         is_crowd=np.repeat([False, True], [len(objects['labels']), len(crowds['labels'])]),
         ood_set=sample.get('ood_set'),
+        path=sample.get('img_path', ''),
+        upright=sample.get('upright', True),
         score_thr=sample.get('score_thr'),
         **{name: _array(values) for name, values in optional.items() if values is not None},
     )

@@ -1,9 +1,11 @@
 """COCO's mAP, and the confidence cut that VOS derives from the same tables."""
 
 import io
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from pycocotools.coco import COCO
@@ -12,17 +14,40 @@ from pycocotools.cocoeval import COCOeval
 from .results import ImageResult
 
 
+class _Matches(NamedTuple):
+    """One class's detections by falling score."""
+
+    images: np.ndarray  # the image of each
+    is_true: np.ndarray  # (10 IoU levels, detections)
+    is_false: np.ndarray  # A match with a crowd is neither.
+    objects: np.ndarray  # the image of each object
+
+
 @dataclass(frozen=True)
 class PrecisionTables:
     """pycocotools' tables (10 IoU levels, 101 recalls, classes). They hold -1 for a class with no object."""
 
     precision: np.ndarray
     scores: np.ndarray
+    matches: list[_Matches]
 
     def mean_ap(self, iou_level: int | slice = slice(None)) -> float:
         """Return the mAP over IoU 0.50:0.95, or at one level: 0 is 0.50 and 5 is 0.75."""
         precision = self.precision[iou_level]
         return float(precision[precision > -1].mean()) if (precision > -1).any() else float('nan')
+
+    def resampled_ap(self, draws: np.ndarray) -> np.ndarray:
+        """Return the mAP at each IoU level if image i counted ``draws[i]`` times, without matching again."""
+        recalls = np.linspace(0, 1, 101)
+        by_class = []
+        for images, is_true, is_false, objects in self.matches:
+            if total := draws[objects].sum():
+                true, false = ((each * draws[images]).cumsum(axis=1) for each in (is_true, is_false))
+                precision = np.pad(true / np.maximum(true + false, 1), ((0, 0), (0, 1)))
+                envelope = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
+                reached = np.stack([np.searchsorted(row / total, recalls) for row in true])
+                by_class.append(np.take_along_axis(envelope, reached, axis=1).mean(axis=1))
+        return np.mean(by_class, axis=0) if by_class else np.full(len(self.precision), np.nan)
 
     def f1_cut(self, with_vos_quirk: bool = False) -> float | None:
         """Return the mean over classes of the score at the best F1, or None if no class has one.
@@ -52,7 +77,27 @@ def precision_tables(images: Sequence[ImageResult], num_classes: int) -> Precisi
         evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]
         evaluation.evaluate()
         evaluation.accumulate()
-    return PrecisionTables(evaluation.eval['precision'][..., 0, 0], evaluation.eval['scores'][..., 0, 0])
+    by_class = defaultdict(list)
+    for entry in filter(None, evaluation.evalImgs):
+        by_class[entry['category_id']].append(entry)
+    precision, scores = (evaluation.eval[key][..., 0, 0] for key in ('precision', 'scores'))  # type: ignore[literal-required]
+    return PrecisionTables(precision, scores, [_matches(entries) for entries in by_class.values()])
+
+
+def _matches(entries: list) -> _Matches:
+    """Join pycocotools' results for one class over the images."""
+    ids = [entry['image_id'] for entry in entries]
+    order = np.argsort(-np.concatenate([entry['dtScores'] for entry in entries]), kind='stable')
+    is_matched, is_ignored = (
+        np.hstack([entry[key] for entry in entries])[:, order].astype(bool)
+        for key in ('dtMatches', 'dtIgnore')
+    )
+    return _Matches(
+        images=np.repeat(ids, [len(entry['dtScores']) for entry in entries])[order],
+        is_true=is_matched & ~is_ignored,
+        is_false=~is_matched & ~is_ignored,
+        objects=np.repeat(ids, [int((entry['gtIgnore'] == 0).sum()) for entry in entries]),
+    )
 
 
 def _entries(

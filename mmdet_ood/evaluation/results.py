@@ -1,5 +1,7 @@
 """What evaluation keeps of one image. Shapes: D detections, G ground-truth objects."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +18,8 @@ class ImageResult:
     true_labels: np.ndarray
     is_crowd: np.ndarray
     ood_set: str | None = None
+    path: str = ''
+    upright: bool = True  # whether the boxes follow the image's EXIF orientation
     roi_scores: np.ndarray | None = None  # the largest known-class probability of each detection's RoI
     id_scores: np.ndarray | None = None
     is_ood: np.ndarray | None = None
@@ -25,3 +29,14 @@ class ImageResult:
 def gather(images: list[ImageResult], field: str) -> np.ndarray:
     """Concatenate one per-detection field over images."""
     return np.concatenate([getattr(image, field) for image in images]) if images else np.empty(0)
+
+
+def group_by_set(images: Iterable[ImageResult]) -> tuple[list[ImageResult], dict[str, list[ImageResult]]]:
+    """Return the known images, and those of each OOD set."""
+    known, unknown = [], defaultdict(list)
+    for image in images:
+        if image.ood_set is None:
+            known.append(image)
+        else:
+            unknown[image.ood_set].append(image)
+    return known, dict(unknown)

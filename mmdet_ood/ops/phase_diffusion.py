@@ -104,6 +104,11 @@ def add_phase_noise(
     return results
 
 
+def gaussian_taps(kernel_size: int, sigma: float) -> Tensor:
+    """Return one side of the separable kernel, normalised, in float64."""
+    return (-(torch.arange(kernel_size) - kernel_size // 2).double().square() / (2 * sigma**2)).softmax(dim=0)
+
+
 class _Blur(NamedTuple):
     vertical: Tensor  # (H, H)
     horizontal: Tensor  # (V, V)
@@ -134,6 +139,6 @@ def _blur_matrices(
 
 def _circulant(side: int, kernel_size: int, sigma: float) -> Tensor:
     shifts = torch.arange(kernel_size) - kernel_size // 2
-    taps = (-shifts.double().square() / (2 * sigma**2)).softmax(dim=0)
+    taps = gaussian_taps(kernel_size, sigma)
     identity = torch.eye(side, dtype=torch.float64)
     return torch.stack([tap * identity.roll(int(by), 0) for tap, by in zip(taps, shifts, strict=True)]).sum(0)

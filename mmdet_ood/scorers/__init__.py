@@ -1,7 +1,59 @@
 """Scorers, one a file. A higher score means more familiar."""
 
-from .base import SCORERS, Scene, Scorer, build_scorer
+from .base import (
+    NOT_AN_OBJECT,
+    SCORERS,
+    Examples,
+    Scorer,
+    UnsuitableError,
+    build_scorer,
+    describe_kept,
+    leaves_of,
+    suitable_scorers,
+)
+from .confidence import ConfidenceScorer
 from .energy import EnergyScorer
+from .godin import GeneralizedOdinScorer
+from .gram import GramScorer
+from .knn import KNNScorer
+from .mahalanobis import MahalanobisScorer
+from .max_logit import MaxLogitScorer
 from .msp import SoftmaxScorer
+from .odin import OdinScorer
+from .relative_mahalanobis import RelativeMahalanobisScorer
+from .safe import SafeScorer
+from .scene import Scene
+from .siren_knn import SirenKNNScorer
+from .siren_vmf import SirenVMFScorer
+from .standardised_sum import SumScorer
+from .verifier import Verifier
+from .vim import ViMScorer
 
-__all__ = ['SCORERS', 'EnergyScorer', 'Scene', 'Scorer', 'SoftmaxScorer', 'build_scorer']
+__all__ = [
+    'NOT_AN_OBJECT',
+    'SCORERS',
+    'ConfidenceScorer',
+    'EnergyScorer',
+    'Examples',
+    'GeneralizedOdinScorer',
+    'GramScorer',
+    'KNNScorer',
+    'MahalanobisScorer',
+    'MaxLogitScorer',
+    'OdinScorer',
+    'RelativeMahalanobisScorer',
+    'SafeScorer',
+    'Scene',
+    'Scorer',
+    'SirenKNNScorer',
+    'SirenVMFScorer',
+    'SoftmaxScorer',
+    'SumScorer',
+    'UnsuitableError',
+    'Verifier',
+    'ViMScorer',
+    'build_scorer',
+    'describe_kept',
+    'leaves_of',
+    'suitable_scorers',
+]

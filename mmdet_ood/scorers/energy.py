@@ -2,17 +2,16 @@
 
 from torch import Tensor
 
-from .base import SCORERS, Scene, Scorer
+from .base import SCORERS
+from .logits import LogitScorer
 
 
 @SCORERS.register_module('energy')
-class EnergyScorer(Scorer):
+class EnergyScorer(LogitScorer):
     """Minus the free energy: log Σ exp(z_k) over the known classes.
 
     The papers take its sigmoid, which keeps the order but saturates into ties.
     """
 
-    needs = ('logits',)
-
-    def describe(self, scene: Scene) -> Tensor:
-        return scene.known_logits.logsumexp(dim=1, keepdim=True)
+    def score(self, features: Tensor, labels: Tensor) -> Tensor:
+        return features.logsumexp(dim=1)

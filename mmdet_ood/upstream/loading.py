@@ -2,20 +2,48 @@
 
 import pickle
 import re
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from mmengine.utils import digit_version
 from torch import Tensor
 
 from ..errors import UserError
 
 
+class _Inert:
+    """Stands in for the objects in a stock checkpoint's training log. Making or filling one does nothing."""
+
+    def __init__(self, *args: Any) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+
+_STOCK_NAMES = (
+    'mmengine.logging.history_buffer.HistoryBuffer',
+    'builtins.getattr',
+    'numpy.ndarray',
+    'numpy.dtype',
+    *(f'numpy.{core}.multiarray.{name}' for core in ('core', '_core') for name in ('_reconstruct', 'scalar')),
+)
+
+
+def _allowing_stock_entries() -> AbstractContextManager:
+    if digit_version(torch.__version__) < digit_version('2.6'):
+        return nullcontext()
+    return torch.serialization.safe_globals([(_Inert, name) for name in _STOCK_NAMES])
+
+
 def load_plain(path: str | Path) -> Any:
     """Load a torch file onto the CPU, and refuse one that holds anything but tensors and plain values."""
     try:
-        return torch.load(path, map_location='cpu', weights_only=True)
+        with _allowing_stock_entries():
+            return torch.load(path, map_location='cpu', weights_only=True)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise UserError(f'{path}: cannot read the checkpoint: {error.strerror}.') from error
     except Exception as error:  # What torch raises for a damaged file depends on where the damage is.

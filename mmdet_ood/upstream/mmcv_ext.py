@@ -13,6 +13,8 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ..errors import UserError
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -31,20 +33,53 @@ class _TorchvisionOps(ModuleType):
             boxes = boxes + boxes.new_tensor([0, 0, offset, offset])
         return nms(boxes, scores.float(), iou_threshold)
 
+    @staticmethod
+    def roi_align_forward(
+        maps: Tensor, rois: Tensor, output: Tensor, *argmax: Tensor, **options: Any
+    ) -> None:
+        from torchvision.ops import roi_align
+
+        scale, height, width, ratio, aligned = _roi_align_options(**options)
+        output.copy_(roi_align(maps.float(), rois.float(), (height, width), scale, ratio, aligned))
+
+    @staticmethod
+    def roi_align_backward(
+        grad: Tensor, rois: Tensor, argmax_y: Tensor, argmax_x: Tensor, result: Tensor, **options: Any
+    ) -> None:
+        import torch
+
+        scale, height, width, ratio, aligned = _roi_align_options(**options)
+        backward = torch.ops.torchvision._roi_align_backward
+        result.copy_(
+            backward(grad.float(), rois.float(), scale, height, width, *result.shape, ratio, aligned)
+        )
+
     def __getattr__(self, name: str) -> Callable[..., NoReturn]:
         if name.startswith('__'):
             raise AttributeError(name)
 
         # mmcv checks at import that every op exists, so only a call may fail.
-        def missing(*args: Any, **kwargs: Any) -> NoReturn:
-            from ..errors import UserError
+        return lambda *args, **kwargs: _refuse(f'the op {name!r}')
 
-            raise UserError(
-                f'This model calls the op {name!r}, which needs compiled mmcv. Install it with '
-                '`pip uninstall mmcv-lite`, then `mim install "mmcv<2.2"`.'
-            )
 
-        return missing
+def _roi_align_options(
+    aligned_height: int,
+    aligned_width: int,
+    spatial_scale: float,
+    sampling_ratio: int,
+    pool_mode: int,
+    aligned: bool,
+) -> tuple[float, int, int, int, bool]:
+    if pool_mode == 0:
+        _refuse("RoIAlign's max mode")
+    return spatial_scale, aligned_height, aligned_width, sampling_ratio, aligned
+
+
+def _refuse(what: str) -> NoReturn:
+    raise UserError(
+        f'This model uses {what}, which needs compiled mmcv. Install it with `pip uninstall mmcv-lite`, then '
+        '`mim install "mmcv<2.2"`.'
+    )
 
 
 def provide_mmcv_ext() -> None:

@@ -10,6 +10,7 @@ from ...errors import UserError
 
 MAX_JSON_BYTES = 2 * 2**30
 MAX_XML_BYTES = 16 * 2**20
+MAX_XML_DEPTH = 32
 MAX_LIST_BYTES = 256 * 2**20
 
 

@@ -8,7 +8,7 @@ from defusedxml.ElementTree import fromstring
 
 from ...errors import UserError
 from ..images import is_image
-from .limits import MAX_LIST_BYTES, MAX_XML_BYTES, blaming, read_bytes
+from .limits import MAX_LIST_BYTES, MAX_XML_BYTES, MAX_XML_DEPTH, blaming, read_bytes
 from .locate import locate_images
 from .records import Annotations, Box, ImageRecord, make_box, stated_size
 
@@ -74,6 +74,8 @@ def _parse(file: Path) -> Element:
         raise UserError(
             f'{file}: the file is not valid XML in its stated encoding, or UTF-8: {error}.'
         ) from error
+    if tree.find('/'.join('*' * MAX_XML_DEPTH)) is not None:
+        raise UserError(f'{file}: the XML is nested more than {MAX_XML_DEPTH} deep.')
     if tree.tag != 'annotation':
         raise UserError(f'{file}: this is not a PASCAL VOC file: its root is <{tree.tag}>, not <annotation>.')
     return tree

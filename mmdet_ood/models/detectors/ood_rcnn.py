@@ -8,6 +8,7 @@ from mmdet.models.detectors import TwoStageDetector
 from mmdet.models.utils import unpack_gt_instances
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
+from mmdet.structures.bbox import bbox2roi
 from mmengine.structures import InstanceData
 from torch import Tensor
 
@@ -18,6 +19,8 @@ from ..necks.base import Extents, Maps, NeckOutput
 @MODELS.register_module()
 class OODFasterRCNN(TwoStageDetector):
     """Faster R-CNN, with its keys and arguments, and an optional ``MethodNeck`` after the stock neck."""
+
+    detection_fields = ('logits', 'embeddings')  # what a detection has beyond mmdet's fields
 
     def __init__(self, method_neck: dict | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -34,18 +37,25 @@ class OODFasterRCNN(TwoStageDetector):
         neck = NeckOutput(maps, {}, {})
         if self.method_neck is not None:
             neck = self.method_neck.loss(maps, self._extents(maps, batch_data_samples))
-
-        objects, ignored, metas = unpack_gt_instances(batch_data_samples)
-        classless = [
-            InstanceData(bboxes=each.bboxes, labels=torch.zeros_like(each.labels)) for each in objects
-        ]
-        rpn_outputs = self._rpn_outputs(neck.maps)
-        rpn_losses = self.rpn_head.loss_by_feat(*rpn_outputs, classless, metas, ignored)
-        proposals = self.rpn_head.predict_by_feat(
-            *rpn_outputs, batch_img_metas=metas, cfg=self.train_cfg.get('rpn_proposal', self.test_cfg.rpn)
+        rpn_losses, proposals = self._rpn_loss(neck.maps, batch_data_samples)
+        return (
+            rpn_losses
+            | self.roi_head.loss(neck.maps, proposals, batch_data_samples, neck.extra_maps)
+            | neck.losses
         )
-        roi_losses = self.roi_head.loss(neck.maps, proposals, batch_data_samples, neck.extra_maps)
-        return rpn_losses | roi_losses | neck.losses
+
+    def detection_loss(self, inputs: Tensor, samples: list[DetDataSample]) -> Tensor:
+        """Return the sum of Faster R-CNN's own four losses. No synthesis runs, and no loss's memory changes."""
+        maps = self._detection_maps(inputs, samples)
+        rpn_losses, proposals = self._rpn_loss(maps, samples)
+        return self.parse_losses(rpn_losses | self.roi_head.loss(maps, proposals, samples, with_extra=False))[
+            0
+        ]
+
+    def classify_boxes(self, inputs: Tensor, samples: list[DetDataSample], boxes: Tensor) -> Tensor:
+        """Return the logits of boxes (R, 4) on a batch of one image."""
+        pooled = self.roi_head.bbox_roi_extractor(self._detection_maps(inputs, samples), bbox2roi([boxes]))
+        return self.roi_head.bbox_head(pooled)[0]
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample], rescale: bool = True
@@ -57,10 +67,22 @@ class OODFasterRCNN(TwoStageDetector):
     def _forward(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> tuple:
         return (self.roi_head.forward(*self._propose(batch_inputs, batch_data_samples), batch_data_samples),)
 
-    def _propose(self, inputs: Tensor, samples: list[DetDataSample]) -> tuple[Maps, list[InstanceData]]:
+    def _detection_maps(self, inputs: Tensor, samples: list[DetDataSample]) -> Maps:
         maps = self.extract_feat(inputs)
-        if self.method_neck is not None:
-            maps = self.method_neck(maps, self._extents(maps, samples))
+        return maps if self.method_neck is None else self.method_neck(maps, self._extents(maps, samples))
+
+    def _rpn_loss(self, maps: Maps, samples: list[DetDataSample]) -> tuple[dict, list[InstanceData]]:
+        objects, ignored, metas = unpack_gt_instances(samples)
+        classless = [
+            InstanceData(bboxes=each.bboxes, labels=torch.zeros_like(each.labels)) for each in objects
+        ]
+        outputs = self._rpn_outputs(maps)
+        cfg = self.train_cfg.get('rpn_proposal', self.test_cfg.rpn)
+        losses = self.rpn_head.loss_by_feat(*outputs, classless, metas, ignored)
+        return losses, self.rpn_head.predict_by_feat(*outputs, batch_img_metas=metas, cfg=cfg)
+
+    def _propose(self, inputs: Tensor, samples: list[DetDataSample]) -> tuple[Maps, list[InstanceData]]:
+        maps = self._detection_maps(inputs, samples)
         if samples[0].get('proposals') is not None:
             return maps, [sample.proposals for sample in samples]
         metas = [sample.metainfo for sample in samples]

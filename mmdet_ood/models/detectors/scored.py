@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
+import torch
 from mmdet.structures import DetDataSample
-from torch import nn
+from torch import Tensor, nn
 
 from ...errors import UserError
-from ...ops import full_precision
-from ...scorers import Scene, build_scorer
+from ...scorers import Scene, Scorer, UnsuitableError, build_scorer, describe_kept, suitable_scorers
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,26 @@ class Calibration:
     split: str
     detections: int  # how many it was set on
 
+    def is_ood(self, id_scores: Tensor) -> Tensor:
+        """Return the verdicts. A NaN is unknown."""
+        return ~(id_scores >= self.id_thr)
+
 
 class ScoredDetector(nn.Module):
-    """Adds ``id_scores`` to a detector's predictions and, once calibrated, ``is_ood``."""
+    """Adds ``id_scores`` to any detector's predictions and, once calibrated, ``is_ood``. It changes nothing else."""
 
-    def __init__(self, detector: nn.Module, classes: Sequence[str], scorer: dict) -> None:
+    def __init__(self, detector: Any, classes: Sequence[str], scorer: dict | str) -> None:
         super().__init__()
-        self.detector, self.classes = detector, tuple(classes)
-        self.scorer_config = dict(scorer)
-        self.scorer = build_scorer(scorer)
-        self.scorer.check(detector)
+        self.detector, self.classes = detector.eval(), tuple(classes)
+        self.scorer: Scorer = build_scorer(scorer)
         self.calibration: Calibration | None = None
+        try:
+            self.scorer.attach(detector, len(classes))
+        except UnsuitableError as error:
+            raise UserError(
+                f'The scorer {self.scorer.name!r} needs {error}, which this {type(detector).__name__} is not or '
+                f'does not give. These work with it: {", ".join(suitable_scorers(detector, len(classes)))}.'
+            ) from error
         self.eval()
 
     @property
@@ -40,29 +50,46 @@ class ScoredDetector(nn.Module):
         """The classes, where mmdet looks for them."""
         return dict(classes=self.classes)
 
-    def detect(self, data: dict) -> Iterator[tuple[DetDataSample, Scene]]:
-        """Run the detector on a collated batch. Padding changes predictions, so only equal shapes share a pass."""
+    @property
+    def device(self) -> torch.device:
+        """Where the detector is."""
+        return next(self.detector.parameters()).device
+
+    def scenes(self, data: dict, detect: bool = True) -> Iterator[Scene]:
+        """Run the detector on a collated batch; or, without ``detect``, take the ground truth as detections."""
         pairs = zip(data['inputs'], data['data_samples'], strict=True)
+        # Padding changes predictions, so only equal shapes share a pass.
         for _, group in groupby(pairs, key=lambda pair: pair[0].shape):
             inputs, samples = map(list, zip(*group, strict=True))
-            for sample in self.detector.test_step(dict(inputs=inputs, data_samples=samples)):
-                yield sample, Scene(sample.pred_instances, len(self.classes), self.detector)
+            originals = [sample.pop('pixels') for sample in samples]
+            if detect:
+                samples = self.detector.test_step(dict(inputs=inputs, data_samples=samples))
+            for image, pixels, sample in zip(inputs, originals, samples, strict=True):
+                detections = sample.pred_instances if detect else sample.gt_instances.to(self.device)
+                yield Scene(detections, len(self.classes), pixels, self.detector, image, sample)
 
-    def test_step(self, data: dict) -> list[DetDataSample]:
-        """Return the predictions for a collated batch."""
+    def judge(self, scene: Scene, keep: Tensor, id_scores: Tensor) -> DetDataSample:
+        """Write the ``id_scores`` of the kept detections, and the verdicts, into the scene's sample."""
+        detections = scene.detections
+        detections.id_scores = id_scores.new_full(keep.shape, -float('inf')).masked_scatter(keep, id_scores)
+        if self.calibration is not None:
+            detections.is_ood = self.calibration.is_ood(detections.id_scores)
+            scene.sample.set_metainfo(dict(score_thr=self.calibration.score_thr))
+        return scene.sample
+
+    def to_score(self, scene: Scene, confident_only: bool) -> Tensor:
+        """Return which detections get an ``id_score``. The others get -inf, which saves a costly scorer's time."""
+        return scene.detections.scores >= (
+            self.calibration.score_thr if self.calibration and confident_only else -1
+        )
+
+    def test_step(self, data: dict, confident_only: bool = False) -> list[DetDataSample]:
+        """Return the predictions for a batch from ``inference_pipeline``."""
         samples = []
-        for sample, scene in self.detect(data):
-            detections = sample.pred_instances
-            if missing := [field for field in self.scorer.needs if field not in detections]:
-                raise UserError(
-                    f"The scorer {self.scorer_config['type']!r} needs each detection's {missing[0]}, which "
-                    f'{type(self.detector).__name__} does not give.'
-                )
-            with full_precision(detections.scores):
-                detections.id_scores = self.scorer(scene)
-            if self.calibration is not None:
-                # Written so that a NaN is unknown.
-                detections.is_ood = ~(detections.id_scores >= self.calibration.id_thr)
-                sample.set_metainfo(dict(score_thr=self.calibration.score_thr))
-            samples.append(sample)
+        for scene in self.scenes(data):
+            keep = self.to_score(scene, confident_only)
+            features = describe_kept([self.scorer], scene, keep)
+            samples.append(
+                self.judge(scene, keep, self.scorer.combine(features, scene.detections.labels[keep]))
+            )
         return samples

@@ -32,6 +32,10 @@ class MethodNeck(BaseModule, ABC):
     def loss(self, maps: Maps, extents: Extents) -> NeckOutput:
         """Return the maps to train on, the synthetic maps and the neck's own losses."""
 
+    def traceable(self, level: Tensor) -> Tensor:
+        """Return ``forward``'s result for one unpadded map (1, C, H, W), in operations that export to ONNX."""
+        return self([level], [[(level.shape[2], level.shape[3])]])[0]
+
     @abstractmethod
     def views(self, level: Tensor) -> dict[str, Tensor]:
         """Return, by title, what the method's paper shows of one unpadded map (1, C, H, W)."""

@@ -11,8 +11,10 @@ import torch
 from mmdet.registry import MODELS
 from torch import Tensor, nn
 
+from ...errors import UserError
 from ...ops import at_least_fp32, full_precision
 from ...ops.phase_diffusion import Degradation, Diffused, add_phase_noise, average_phase, diffuse
+from ...ops.phase_matrices import phase_averaged
 from ...ops.spectra import Size, from_polar, phase_of, to_maps
 from .base import Extents, Maps, MethodNeck, NeckOutput
 from .extents import ExtentGroups, count_elements
@@ -121,6 +123,14 @@ class MPDNeck(MethodNeck):
                 extra_maps[name].append(groups.merge(synthetic[name]))
         losses = {name: torch.stack(parts).sum() for name, parts in terms.items()}
         return NeckOutput(enhanced, dict(extra_maps), losses)
+
+    def traceable(self, level: Tensor) -> Tensor:
+        if self.fuse is None:
+            return level
+        if self.noise_std is not None:
+            raise UserError('MPD with noise_std cannot be exported.')
+        averaged = phase_averaged(level, self.kernel_size, self.sigma, self.steps)
+        return self.fuse(torch.cat([level, level - averaged], dim=1))
 
     def views(self, level: Tensor) -> dict[str, Tensor]:
         output = self.loss([level], [[_size(level)]])

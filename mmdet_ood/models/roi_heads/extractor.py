@@ -36,10 +36,14 @@ class TableRoIExtractor(nn.Module):
         """The number of levels used."""
         return len(self.featmap_strides)
 
+    def levels_of(self, rois: Tensor) -> Tensor:
+        """Return the level of each RoI (R, 5)."""
+        scale = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).clamp(min=0).sqrt()
+        return torch.log2(scale / self.finest_scale + 1e-6).floor().clamp(0, self.num_inputs - 1).long()
+
     def tabulate(self, maps: Sequence[Tensor], rois: Tensor) -> RoITable:
         """Return the table of RoIs (R, 5), for any maps of these shapes."""
-        scale = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).clamp(min=0).sqrt()
-        levels = torch.log2(scale / self.finest_scale + 1e-6).floor().clamp(0, self.num_inputs - 1).long()
+        levels = self.levels_of(rois)
         shapes = [level.shape for level in maps[: self.num_inputs]]
         return build_roi_table(
             rois, levels, shapes, self.featmap_strides, self.output_size, self.sampling_ratio

@@ -64,7 +64,8 @@ class BottleneckMixture(nn.Module):
         self.alpha = nn.Linear(channels, channels) if alpha is None else None
 
     def forward(self, embeddings: Tensor, rois_per_image: Sequence[int]) -> tuple[Tensor, dict[str, Tensor]]:
-        membership = torch.block_diag(*(embeddings.new_ones(1, count) for count in rois_per_image))  # (N, R)
+        rows = [embeddings.new_ones(1, count) for count in rois_per_image]
+        membership = torch.block_diag(*rows) if len(rows) > 1 else rows[0]  # (N, R); ONNX has no block_diag
         hidden = self.mean.hidden(embeddings)
         losses = {}
         if self.training:

@@ -39,6 +39,7 @@ class OODRoIHead(StandardRoIHead):
         rpn_results_list: list[InstanceData],
         batch_data_samples: list[DetDataSample],
         extra_maps: Mapping[str, Sequence[Tensor]] | None = None,
+        with_extra: bool = True,
     ) -> dict[str, Tensor]:
         """Return the detection losses and the extra ones. ``extra_maps`` come from the method neck."""
         head, extractor = self.bbox_head, self.bbox_roi_extractor
@@ -50,6 +51,8 @@ class OODRoIHead(StandardRoIHead):
         logits = head.classify(embeddings)
         targets = head.get_targets(samples, self.train_cfg)
         losses.update(head.loss(logits, head.regress(embeddings), rois, *targets))
+        if not with_extra:
+            return losses
 
         def describe(name: str, indices: Tensor | None) -> RoIFeatures:
             if not extra_maps or name not in extra_maps:
