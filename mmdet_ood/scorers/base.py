@@ -104,9 +104,7 @@ class Scorer(nn.Module):
             stored = state_dict.get(prefix + name)
             if buffer.numel() == 0 and stored is not None:
                 owner, _, attribute = name.rpartition('.')
-                setattr(
-                    self.get_submodule(owner), attribute, stored.new_empty(stored.shape, device=buffer.device)
-                )
+                setattr(self.get_submodule(owner), attribute, stored.new_empty(stored.shape, device=buffer.device))
         super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 
 
@@ -118,10 +116,7 @@ def leaves_of(scorers: Iterable[Scorer]) -> list[Scorer]:
 def describe_kept(scorers: Iterable[Scorer], scene: Scene, keep: Tensor) -> dict[Scorer, Tensor]:
     """Return each leaf's features of the kept detections."""
     kept = replace(scene, detections=scene.detections[keep])
-    return {
-        leaf: leaf.describe(kept) if leaf.is_costly else leaf.describe(scene)[keep]
-        for leaf in leaves_of(scorers)
-    }
+    return {leaf: leaf.describe(kept) if leaf.is_costly else leaf.describe(scene)[keep] for leaf in leaves_of(scorers)}
 
 
 def build_scorer(config: Mapping[str, Any] | str) -> Scorer:

@@ -79,7 +79,5 @@ class GramScorer(Scorer):
     def _deviations(self, features: Tensor, labels: Tensor) -> Tensor:
         """Return (D, layers)."""
         lows, highs = self.lows[labels], self.highs[labels]
-        outside = (lows - features).relu() / (lows.abs() + 1e-6) + (features - highs).relu() / (
-            highs.abs() + 1e-6
-        )
+        outside = (lows - features).relu() / (lows.abs() + 1e-6) + (features - highs).relu() / (highs.abs() + 1e-6)
         return torch.stack([layer.sum(dim=1) for layer in outside.split(self.layer_widths, dim=1)], dim=1)

@@ -11,9 +11,7 @@ from .msp import SoftmaxScorer
 from .scene import Scene
 
 
-def odin_logits(
-    logits_of: Callable[[Tensor], Tensor], inputs: Tensor, temperature: float, step: float
-) -> Tensor:
+def odin_logits(logits_of: Callable[[Tensor], Tensor], inputs: Tensor, temperature: float, step: float) -> Tensor:
     """Nudge the inputs towards more confident predictions, and return the tempered logits there."""
     with torch.enable_grad():
         inputs = inputs.detach().float().requires_grad_()

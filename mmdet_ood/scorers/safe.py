@@ -49,9 +49,7 @@ class SafeScorer(Scorer):
         if not len(labels):
             return Examples(clean, labels)
         attacked = self._pool(scene, self._attack(scene))
-        return Examples(
-            torch.cat([clean, attacked]), torch.cat([labels, torch.full_like(labels, NOT_AN_OBJECT)])
-        )
+        return Examples(torch.cat([clean, attacked]), torch.cat([labels, torch.full_like(labels, NOT_AN_OBJECT)]))
 
     def fit(self, features: Tensor, labels: Tensor) -> None:
         is_clean = labels != NOT_AN_OBJECT
@@ -96,9 +94,7 @@ class SafeScorer(Scorer):
             for hook in hooks:
                 hook.remove()
         boxes = [scene.to_input_pixels(scene.detections.bboxes)]
-        return torch.cat(
-            [roi_align(each, boxes, 1, each.shape[2] / inputs.shape[2]).flatten(1) for each in maps], 1
-        )
+        return torch.cat([roi_align(each, boxes, 1, each.shape[2] / inputs.shape[2]).flatten(1) for each in maps], 1)
 
     def _attack(self, scene: Scene) -> Tensor:
         """Take one step of FGSM up the detection losses."""

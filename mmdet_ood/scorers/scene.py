@@ -20,6 +20,7 @@ class Scene:
     detector: Any  # ours, or any of MMDetection's
     inputs: Tensor  # the test pipeline's output (3, h, w), from 0 to 255
     sample: DetDataSample  # its metainfo, and on training images the ground truth
+    amp: bool = False  # whether a scorer's own network may use mixed precision
 
     @property
     def known_logits(self) -> Tensor:

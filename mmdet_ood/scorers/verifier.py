@@ -1,22 +1,30 @@
-"""A second look at each detection, by a frozen pretrained encoder. Shapes: D detections, F features."""
+"""A second look at each detection, by a frozen pretrained encoder. Shapes: D detections, F features, K classes."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ..errors import NotFittedError
-from .base import SCORERS, Scorer
+from ..ops.linear_probe import fit_probe
+from ..ops.subsets import balanced_subset
+from .base import NOT_AN_OBJECT, SCORERS, Examples, Scorer
+from .embeddings import MAX_EXAMPLES
 from .encoder import BoxEncoder
 from .mahalanobis import MahalanobisScorer
 from .scene import Scene
 
-DEFAULT_ENCODER = 'timm/vit_small_patch14_dinov2.lvd142m'
+DEFAULT_ENCODER = 'timm/vit_small_patch14_reg4_dinov2.lvd142m'
 _BATCH = 16
+_DISTANCE_WEIGHT = 0.35
+_DECAY = 1e-4
 
 
 @SCORERS.register_module('verifier')
 class Verifier(Scorer):
-    """Compares each detection's crop with the training boxes. It needs the image and the detections alone.
+    """Compares each detection's crop with the training boxes. It needs the image and the boxes alone.
+
+    The score adds two standardised terms. One is the energy of a linear probe, which learns the known classes
+    against background crops of the same images: is there evidence of a known object? The other is the Mahalanobis
+    score: is there nothing else, that no known object has?
 
     Args:
         encoder: a timm model's name, its Hugging Face id, or a folder with its config and weights.
@@ -29,38 +37,83 @@ class Verifier(Scorer):
     is_costly = True
     max_examples = 6000
     uses_outside_model = True
+    centre: Tensor
+    probe: Tensor
+    term_means: Tensor
+    term_weights: Tensor
 
     def __init__(
-        self,
-        encoder: str = DEFAULT_ENCODER,
-        size: int = 168,
-        context: float = 0.1,
-        architecture: str | None = None,
+        self, encoder: str = DEFAULT_ENCODER, size: int = 168, context: float = 0.1, architecture: str | None = None
     ) -> None:
         super().__init__()
         # Defaults too, so that a stored verifier does not change with them.
         self.config = dict(encoder=encoder, size=size, context=context)
         self.encoder = BoxEncoder.untrained(architecture, size, context) if architecture else None
-        self.judge = MahalanobisScorer()
+        self.distance = MahalanobisScorer(shrinkage=0.1)
+        for name in ('centre', 'probe', 'term_means', 'term_weights'):
+            self.register_buffer(name, torch.empty(0))
 
     def prepare(self) -> None:
         if self.encoder is None:
-            self.encoder = BoxEncoder.pretrained(
-                *(self.config[key] for key in ('encoder', 'size', 'context'))
-            )
+            self.encoder = BoxEncoder.pretrained(*(self.config[key] for key in ('encoder', 'size', 'context')))
             self.config['architecture'] = self.encoder.architecture
 
     def describe(self, scene: Scene) -> Tensor:
-        if self.encoder is None:
-            raise NotFittedError('Verifier was used before `prepare` loaded its encoder.')
-        boxes = scene.detections.bboxes.float()
-        if not len(boxes):
-            return boxes.new_zeros(0, self.encoder.width)
-        image = torch.from_numpy(np.array(scene.pixels)).to(boxes.device)
-        return torch.cat([self.encoder(image, batch) for batch in boxes.split(_BATCH)])
+        return self._embed(scene, scene.detections.bboxes, scene.amp)
+
+    def examples(self, scene: Scene) -> Examples:
+        objects = scene.detections
+        background = _background_box(scene).to(objects.bboxes.device)
+        labels = torch.cat([objects.labels, objects.labels.new_full((len(background),), NOT_AN_OBJECT)])
+        # Rounding errors average out over the examples. The threshold is set in full precision.
+        return Examples(self._embed(scene, torch.cat([objects.bboxes, background]), amp=True), labels)
 
     def fit(self, features: Tensor, labels: Tensor) -> None:
-        self.judge.fit(features, labels)
+        chosen = balanced_subset(labels, MAX_EXAMPLES)
+        features, labels = features[chosen], labels[chosen]
+        is_object = labels != NOT_AN_OBJECT
+        self.distance.fit(_whole_crop(features[is_object]), labels[is_object])
+
+        self.centre = features.mean(dim=0)
+        spread = (features - self.centre).norm(dim=1).mean().clamp(min=1e-6)
+        seen, targets = labels.unique(return_inverse=True)
+        probe = fit_probe((features - self.centre) / spread, targets, len(seen), _DECAY)
+        self.probe = probe[:, seen != NOT_AN_OBJECT] / spread
+
+        terms = self._terms(features[is_object], labels[is_object])
+        deviations, self.term_means = torch.std_mean(terms, dim=0, correction=0)
+        self.term_weights = terms.new_tensor([1, _DISTANCE_WEIGHT]) / deviations.clamp(min=1e-3)
 
     def score(self, features: Tensor, labels: Tensor) -> Tensor:
-        return self.judge.score(features, labels)
+        return ((self._terms(features, labels) - self.term_means) * self.term_weights).sum(dim=1)
+
+    def _terms(self, features: Tensor, labels: Tensor) -> Tensor:
+        evidence = ((features - self.centre) @ self.probe).logsumexp(dim=1)
+        return torch.stack([evidence, self.distance.score(_whole_crop(features), labels)], dim=1)
+
+    def _embed(self, scene: Scene, boxes: Tensor, amp: bool) -> Tensor:
+        if self.encoder is None:
+            raise NotFittedError('Verifier was used before `prepare` loaded its encoder.')
+        if not len(boxes):
+            return torch.zeros(0, self.encoder.width, device=boxes.device)
+        image = torch.tensor(scene.pixels, device=boxes.device).float()
+        return torch.cat([self.encoder(image, batch, amp) for batch in boxes.float().split(_BATCH)])
+
+
+def _whole_crop(features: Tensor) -> Tensor:
+    return features[:, : features.shape[1] // 2]
+
+
+def _background_box(scene: Scene) -> Tensor:
+    """Return (1, 4), a seeded random box that avoids every annotated object; or (0, 4) if none is found."""
+    truth = torch.cat([scene.sample.gt_instances.bboxes, scene.sample.ignored_instances.bboxes]).cpu()
+    draws = torch.rand(2, 20, 2, generator=torch.Generator().manual_seed(scene.sample.position))
+    image_size = torch.tensor(scene.pixels.shape[1::-1])
+    sizes = image_size * 0.1 * 7 ** draws[0]  # from a tenth to seven tenths of each side
+    starts = (image_size - sizes) * draws[1]
+    overlaps = torch.minimum((starts + sizes)[:, None], truth[:, 2:]) - torch.maximum(starts[:, None], truth[:, :2])
+    overlaps = overlaps.clamp(min=0).prod(dim=2)
+    is_clear = (overlaps < 0.1 * sizes.prod(dim=1, keepdim=True)) & (
+        overlaps < 0.3 * (truth[:, 2:] - truth[:, :2]).prod(1)
+    )
+    return torch.cat([starts, starts + sizes], dim=1)[is_clear.all(dim=1)][:1]

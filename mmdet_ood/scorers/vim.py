@@ -32,9 +32,7 @@ class ViMScorer(EmbeddingScorer):
         classifier = detector.get_submodule('roi_head.bbox_head.fc_cls')
         if not isinstance(classifier, nn.Linear):
             raise UnsuitableError('a linear classifier')
-        self.weight, self.bias = (
-            each.detach()[:num_known].clone() for each in (classifier.weight, classifier.bias)
-        )
+        self.weight, self.bias = (each.detach()[:num_known].clone() for each in (classifier.weight, classifier.bias))
 
     def fit(self, features: Tensor, labels: Tensor) -> None:
         features = features[balanced_subset(labels, MAX_EXAMPLES)]
@@ -49,9 +47,7 @@ class ViMScorer(EmbeddingScorer):
         self.residual_basis = basis * (self._logits(features).amax(dim=1).mean().abs() / residual)
 
     def score(self, features: Tensor, labels: Tensor) -> Tensor:
-        return self._logits(features).logsumexp(dim=1) - (
-            (features - self.origin) @ self.residual_basis
-        ).norm(dim=1)
+        return self._logits(features).logsumexp(dim=1) - ((features - self.origin) @ self.residual_basis).norm(dim=1)
 
     def forget(self, features: Tensor, label: int) -> None:
         return None  # The class's logit would remain.
