@@ -1,0 +1,39 @@
+Collections:
+- Name: TIB
+  README: configs/tib/README.md
+Models:
+- Name: faster-rcnn_r18_tib_minivoc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r18_tib_minivoc.py
+  Metadata:
+    Training Data: minivoc
+- Name: faster-rcnn_r50_tib-ib-only_voc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r50_tib-ib-only_voc.py
+  Metadata:
+    Training Data: PASCAL VOC
+- Name: faster-rcnn_r50_tib-rib-only_voc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r50_tib-rib-only_voc.py
+  Metadata:
+    Training Data: PASCAL VOC
+- Name: faster-rcnn_r50_tib_bdd
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r50_tib_bdd.py
+  Metadata:
+    Training Data: BDD100K
+- Name: faster-rcnn_r50_tib_voc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r50_tib_voc.py
+  Metadata:
+    Training Data: PASCAL VOC
+- Name: faster-rcnn_regnetx-4gf_tib_voc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_regnetx-4gf_tib_voc.py
+  Metadata:
+    Training Data: PASCAL VOC
+- Name: faster-rcnn_tiny_tib_digits
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_tiny_tib_digits.py
+  Metadata:
+    Training Data: digits

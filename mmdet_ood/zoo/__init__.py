@@ -1,0 +1,1 @@
+"""The model zoo: the index that mim reads, and the weights that it points to."""

@@ -1,0 +1,9 @@
+#!/usr/bin/env python
+"""The same program as `mmdet-ood detect`."""
+
+import sys
+
+from mmdet_ood.cli import main
+
+if __name__ == '__main__':
+    sys.exit(main(command='detect'))
