@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from .upstream.mmcv_ext import provide_mmcv_ext
+from .upstream.opencv import require_opencv
 
 if TYPE_CHECKING:
     from .apis import OODInferencer
@@ -16,6 +17,7 @@ provide_mmcv_ext()
 def __getattr__(name: str) -> Any:
     # Lazy, so that `mmdet-ood --help` does not wait for torch.
     if name == 'OODInferencer':
+        require_opencv()
         from .apis import OODInferencer
 
         return OODInferencer

@@ -20,6 +20,4 @@ def say(message: str) -> None:
 def progress(items: Iterable[T], description: str) -> Iterable[T]:
     """Iterate with a progress bar, which a log file gets only twice a minute."""
     interval = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(
-        items, desc=description, disable=not is_main_process(), mininterval=interval, maxinterval=60, delay=1
-    )
+    return tqdm(items, desc=description, disable=not is_main_process(), mininterval=interval, maxinterval=60, delay=1)

@@ -45,6 +45,12 @@ def ood(digits):
 
 
 @pytest.fixture(scope='session')
+def scene(digits):
+    """An image of known digits."""
+    return digits / 'test' / '0001.jpg'
+
+
+@pytest.fixture(scope='session')
 def trained(digits, tmp_path_factory):
     """The model.pth of a briefly trained MPD detector."""
     work_dir = tmp_path_factory.mktemp('trained')

@@ -49,9 +49,7 @@ def detect_files(
                 _report(str(error))
                 failures += 1
     counts = job.counts
-    say(
-        f'{counts["entries"]} images or frames: {counts["known"]} known and {counts["unknown"]} unknown objects.'
-    )
+    say(f'{counts["entries"]} images or frames: {counts["known"]} known and {counts["unknown"]} unknown objects.')
     say('An object that gets no box gets no flag.')
     say(f'Wrote {path}' + (' and the pictures beside it.' if pictures else ''))
     if failures:
@@ -78,9 +76,7 @@ class _Job:
             for number, pixels in enumerate(progress(video, source.name)):
                 self._add(pixels, dict(image=str(source), frame=number), save)
 
-    def _add(
-        self, pixels: np.ndarray, entry: dict[str, Any], save: Callable[[Image.Image], None] | None
-    ) -> None:
+    def _add(self, pixels: np.ndarray, entry: dict[str, Any], save: Callable[[Image.Image], None] | None) -> None:
         found, classes = self.inferencer.detect(pixels), self.inferencer.classes
         fields = (found.bboxes, found.labels, found.scores, found.id_scores, found.is_ood)
         entry['detections'] = [
@@ -91,9 +87,7 @@ class _Job:
         self.file.seek(-len(_LIST_END), os.SEEK_END)
         self.file.write(f'{"," if self.counts else ""}\n{json.dumps(entry)}{_LIST_END}'.encode())
         self.file.flush()
-        self.counts.update(
-            ['entries', *('unknown' if each['is_ood'] else 'known' for each in entry['detections'])]
-        )
+        self.counts.update(['entries', *('unknown' if each['is_ood'] else 'known' for each in entry['detections'])])
         if save:
             save(draw_detections(pixels, found, classes))
 

@@ -20,11 +20,12 @@ from ..datasets.images import check_size, list_images, read_image
 from ..engine.checkpoint import Checkpoint
 from ..engine.config import load_config
 from ..engine.data import inference_pipeline
-from ..errors import NotCalibratedError, UserError
+from ..errors import UserError
 from ..files import write_text
 from ..models.detectors import ScoredDetector
 from ..upstream.distributed import pick_device
 from ..visualization import PictureFolder, draw_detections
+from ..zoo.weights import resolve_weights
 
 
 class OODInferencer(DetInferencer):
@@ -34,10 +35,11 @@ class OODInferencer(DetInferencer):
     detections, as mmdet's do; ``detect`` returns only those that the thresholds were set for.
 
     Args:
-        model: a calibrated checkpoint; or a config, to use in place of the one stored in ``weights``.
+        model: a calibrated checkpoint or a zoo model's name. With ``weights``, a config to replace the stored one.
         weights: a calibrated checkpoint.
         device: by default a GPU if there is one.
         show_progress: whether a call shows a progress bar.
+        amp: mixed precision, which is faster and may change a verdict near the threshold.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class OODInferencer(DetInferencer):
         weights: str | os.PathLike | None = None,
         device: str | None = None,
         show_progress: bool = True,
+        amp: bool = False,
     ) -> None:
         if weights is None and isinstance(model, str | os.PathLike):
             model, weights = None, model
@@ -54,6 +57,7 @@ class OODInferencer(DetInferencer):
         if isinstance(model, str | os.PathLike):
             model = load_config(os.fspath(model))
         super().__init__(model, os.fspath(weights), str(pick_device(device)), show_progress=show_progress)
+        self.model.amp = amp
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -77,13 +81,9 @@ class OODInferencer(DetInferencer):
         """Predict, with ``DetInferencer``'s arguments. Pictures show the detections above the stored cut."""
         inputs = self._inputs_to_list(inputs)
         if out_dir := kwargs.get('out_dir'):
-            self._pictures = PictureFolder(
-                Path(out_dir, 'vis'), (each for each in inputs if isinstance(each, str))
-            )
+            self._pictures = PictureFolder(Path(out_dir, 'vis'), (each for each in inputs if isinstance(each, str)))
             self._records = PictureFolder(Path(out_dir, 'preds'))
-        return super().__call__(
-            inputs, *args, **{'pred_score_thr': self.model.calibration.score_thr, **kwargs}
-        )
+        return super().__call__(inputs, *args, **{'pred_score_thr': self.model.calibration.score_thr, **kwargs})
 
     def visualize(
         self,
@@ -129,12 +129,8 @@ class OODInferencer(DetInferencer):
         return result
 
     def _init_model(self, cfg: Config, weights: str, device: str) -> ScoredDetector:
-        checkpoint = Checkpoint.read(weights)
-        if 'calibration' not in checkpoint.content:
-            raise NotCalibratedError(
-                f'{weights}: the model is not calibrated, so it cannot tell known from unknown. Run:\n'
-                f'  mmdet-ood calibrate CONFIG {weights} --out calibrated.pth'
-            )
+        checkpoint = Checkpoint.read(resolve_weights(weights))
+        checkpoint.require_calibration()
         if not cfg:
             cfg.update(checkpoint.stored_config().to_dict())
         return checkpoint.build(cfg, checkpoint.classes).to(device)
@@ -168,12 +164,7 @@ def _as_bgr(pixels: Any) -> np.ndarray:
     if pixels.dtype == np.uint16:
         pixels = (pixels >> 8).astype(np.uint8)
     channels = pixels[..., None] if pixels.ndim == 2 else pixels
-    if (
-        pixels.dtype != np.uint8
-        or channels.ndim != 3
-        or channels.shape[2] not in (1, 3, 4)
-        or not pixels.size
-    ):
+    if pixels.dtype != np.uint8 or channels.ndim != 3 or channels.shape[2] not in (1, 3, 4) or not pixels.size:
         raise UserError(
             f'An array must be uint8 or uint16, (H, W), BGR or BGRA, and this is {pixels.dtype} {pixels.shape}.'
         )

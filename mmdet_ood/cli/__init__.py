@@ -9,15 +9,26 @@ from types import ModuleType
 from .. import __version__
 from ..errors import UserError
 
-COMMANDS = ('demo', 'train', 'test', 'calibrate', 'detect', 'export', 'maps', 'ood-set')
+COMMANDS = (
+    'demo',
+    'train',
+    'test',
+    'calibrate',
+    'detect',
+    'export',
+    'maps',
+    'ood-set',
+    'minivoc',
+    'publish',
+    'zoo',
+    'env',
+)
 
 
 def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
     """Run ``mmdet-ood``, or one ``command`` as a program of its own. Return the exit status."""
     if command is None:
-        parser = argparse.ArgumentParser(
-            'mmdet-ood', description='Detect objects, and flag the unknown ones.'
-        )
+        parser = argparse.ArgumentParser('mmdet-ood', description='Detect objects, and flag the unknown ones.')
         parser.add_argument('--version', action='version', version=f'mmdet_ood {__version__}')
         commands = parser.add_subparsers(required=True, metavar='COMMAND')
         for name in COMMANDS:

@@ -20,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--out', required=True, metavar='FILE', help='the calibrated checkpoint')
     add_scorer(parser, "by default the config's, or else the verifier")
     parser.add_argument('--tpr', type=fraction, default=0.95, help='the share of known detections to accept')
-    parser.add_argument(
-        '--score-thr', type=fraction, help='the confidence cut; by default that of the best F1'
-    )
+    parser.add_argument('--score-thr', type=fraction, help='the confidence cut; by default that of the best F1')
     add_runtime(parser, distributed=True)
 
 

@@ -28,9 +28,7 @@ def run(args: argparse.Namespace) -> int:
 
         work_dir = Path(args.work_dir)
         data_root, pictures = work_dir / 'data', work_dir / 'pictures'
-        datasets = [f'{split}_dataloader.dataset' for split in ('train', 'val', 'test')] + [
-            'ood_datasets.digits'
-        ]
+        datasets = [f'{split}_dataloader.dataset' for split in ('train', 'val', 'test')] + ['ood_datasets.digits']
         cfg = load_config(CONFIG, {f'{key}.data_root': str(data_root) for key in datasets})
         cfg.work_dir = str(work_dir)
         if args.max_iters:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_runtime, runtime
+from .options import add_amp, add_runtime, runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('inputs', nargs='+', metavar='INPUT', help='images, videos, or folders of them')
     parser.add_argument('--out-dir', default='work_dirs/detect', help='by default %(default)s')
     parser.add_argument('--no-pictures', action='store_true', help='write detections.json alone')
+    add_amp(parser)
     add_runtime(parser)
 
 
@@ -18,6 +19,6 @@ def run(args: argparse.Namespace) -> int:
         from ..apis import OODInferencer
         from ..apis.detect_files import detect_files
 
-        inferencer = OODInferencer(weights=args.checkpoint, device=str(device), show_progress=False)
+        inferencer = OODInferencer(weights=args.checkpoint, device=str(device), show_progress=False, amp=args.amp)
         failures = detect_files(inferencer, args.inputs, args.out_dir, pictures=not args.no_pictures)
     return int(failures > 0)

@@ -12,9 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--out', default='maps.png', metavar='FILE.png', help='also .pdf or .svg; by default %(default)s'
     )
-    parser.add_argument(
-        '--level', type=int, default=0, help='the level of the pyramid; by default 0, the finest'
-    )
+    parser.add_argument('--level', type=int, default=0, help='the level of the pyramid; by default 0, the finest')
     add_runtime(parser)
 
 

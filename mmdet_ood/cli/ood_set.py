@@ -14,18 +14,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     known = parser.add_mutually_exclusive_group(required=True)
     known.add_argument('--config', help='take the known classes from this config')
     known.add_argument('--classes', nargs='+', metavar='NAME', help='the known classes')
-    parser.add_argument(
-        '--also-exclude', nargs='+', default=[], metavar='NAME', help='further classes to leave out'
-    )
-    parser.add_argument(
-        '--images', type=Path, metavar='FOLDER', help='where the images are, if not beside the file'
-    )
-    parser.add_argument(
-        '--class-descriptions', type=Path, metavar='CSV', help="OpenImages' names of its labels"
-    )
-    parser.add_argument(
-        '--out', required=True, metavar='FILE.json', help='a COCO file, for `test --ood NAME=FILE`'
-    )
+    parser.add_argument('--also-exclude', nargs='+', default=[], metavar='NAME', help='further classes to leave out')
+    parser.add_argument('--images', type=Path, metavar='FOLDER', help='where the images are, if not beside the file')
+    parser.add_argument('--class-descriptions', type=Path, metavar='CSV', help="OpenImages' names of its labels")
+    parser.add_argument('--out', required=True, metavar='FILE.json', help='a COCO file, for `test --ood NAME=FILE`')
     add_imports(parser)
 
 
@@ -44,13 +36,9 @@ def run(args: argparse.Namespace) -> None:
         kept = [path for path, names in images.items() if not names & excluded]
         print(f'Leaving out the images with: {", ".join(sorted(excluded)) or "nothing"}.')
         if absent := [name for name, names in by_class.items() if not names]:
-            print(
-                f'Warning: the annotations have no class like {", ".join(absent)}, so such objects may remain.'
-            )
+            print(f'Warning: the annotations have no class like {", ".join(absent)}, so such objects may remain.')
         if not kept:
-            raise UserError(
-                f'{args.annotations}: none of its {len(images)} images is free of the known classes.'
-            )
+            raise UserError(f'{args.annotations}: none of its {len(images)} images is free of the known classes.')
         folder = Path(args.out).resolve().parent
         names = [Path(os.path.relpath(path.parent.resolve() / path.name, folder)).as_posix() for path in kept]
         note = 'Built by rule from annotations. This is not the published hand-filtered split.'
@@ -61,6 +49,4 @@ def run(args: argparse.Namespace) -> None:
             categories=[],
         )
         write_text(args.out, json.dumps(content))
-        print(
-            f'Wrote {args.out}: {len(kept)} of {len(images)} images.\n{note} Unlabelled known objects remain in it.'
-        )
+        print(f'Wrote {args.out}: {len(kept)} of {len(images)} images.\n{note} Unlabelled known objects remain in it.')

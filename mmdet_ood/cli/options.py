@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import UserError
+from ..upstream.opencv import require_opencv
 
 if TYPE_CHECKING:
     import torch
@@ -49,12 +50,15 @@ def add_imports(parser: argparse.ArgumentParser) -> None:
 def add_runtime(parser: argparse.ArgumentParser, distributed: bool = False) -> None:
     """Add the options that say where and with what code a command runs."""
     add_imports(parser)
-    parser.add_argument(
-        '--device', default=None, help='cpu, cuda or cuda:N; by default a GPU if there is one'
-    )
+    parser.add_argument('--device', default=None, help='cpu, cuda or cuda:N; by default a GPU if there is one')
     if distributed:
         parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
         parser.add_argument('--local-rank', '--local_rank', type=int, help='set by the launcher')
+
+
+def add_amp(parser: argparse.ArgumentParser) -> None:
+    """Add ``--amp``."""
+    parser.add_argument('--amp', action='store_true', help='mixed precision: fp16 on a GPU, bf16 on a CPU that has it')
 
 
 def add_config(parser: argparse.ArgumentParser) -> None:
@@ -78,11 +82,9 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 
 def add_scorer(parser: argparse.ArgumentParser, help_text: str) -> None:
     """Add the options that choose a scorer."""
+    parser.add_argument('--scorer', metavar='NAME', help=f'such as verifier, energy, knn or energy+knn; {help_text}')
     parser.add_argument(
-        '--scorer', metavar='NAME', help=f'such as verifier, energy, knn or energy+knn; {help_text}'
-    )
-    parser.add_argument(
-        '--encoder', metavar='NAME_OR_FOLDER', help="the verifier's timm model; by default DINOv2 ViT-S"
+        '--encoder', metavar='NAME_OR_FOLDER', help="the verifier's timm model; by default DINOv2 ViT-S/14"
     )
 
 
@@ -98,9 +100,7 @@ def scorer_config(name: str | None, encoder: str | None) -> dict | None:
     return parts[0] if len(parts) == 1 else dict(type='sum', scorers=parts)
 
 
-def check_output(
-    option: str, path: str | None, suffixes: tuple[str, ...], inputs: Iterable[str | None]
-) -> None:
+def check_output(option: str, path: str | None, suffixes: tuple[str, ...], inputs: Iterable[str | None]) -> None:
     """Refuse, before any work, an output file that could not be written or would replace an input."""
     if path is None:
         return
@@ -116,9 +116,8 @@ def runtime(args: argparse.Namespace) -> Iterator[torch.device]:
     """Register all components, join the launcher's processes, and yield the device."""
     # mmengine and mmdet use deprecated parts of torch and setuptools, which is nothing a user can act on.
     for category in (FutureWarning, DeprecationWarning, UserWarning):
-        warnings.filterwarnings(
-            'ignore', category=category, module=r'(mm(engine|cv|det)|torch|pkg_resources)\b'
-        )
+        warnings.filterwarnings('ignore', category=category, module=r'(mm(engine|cv|det)|torch|pkg_resources)\b')
+    require_opencv()
     from ..upstream.distributed import pick_device, process_group
 
     importlib.import_module('..components', __package__)

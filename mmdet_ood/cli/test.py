@@ -4,7 +4,7 @@ import argparse
 import re
 
 from ..errors import UserError
-from .options import add_config, add_runtime, add_scorer, check_output, read_config, runtime, scorer_config
+from .options import add_amp, add_config, add_runtime, add_scorer, check_output, read_config, runtime, scorer_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--work-dir', help='for the results; by default work_dirs/<config name>')
     parser.add_argument('--out', metavar='FILE.pkl', help='also write the predictions')
     parser.add_argument('--show-dir', help='also write a picture of each image into this folder')
+    add_amp(parser)
     add_runtime(parser, distributed=True)
 
 
@@ -54,6 +55,7 @@ def run(args: argparse.Namespace) -> None:
         if is_comparing and args.encoder and 'scorer' not in cfg:
             cfg.scorer = scorer_config(None, args.encoder)
         model = restore_model(cfg, checkpoint, device, args.data, args.val_data, scorer)
+        model.amp = args.amp
         # The config's OOD sets were picked for the config's data, and may be full of the user's classes.
         if args.ood or args.data:
             use_ood_sets(cfg, dict(args.ood))
@@ -64,7 +66,5 @@ def run(args: argparse.Namespace) -> None:
 def _named_path(text: str) -> tuple[str, str]:
     name, _, path = text.partition('=')
     if not path or not re.fullmatch(r'[\w.+ -]+', name):
-        raise argparse.ArgumentTypeError(
-            f'{text!r} is not NAME=PATH, with a name of letters, digits, _ . + or -'
-        )
+        raise argparse.ArgumentTypeError(f'{text!r} is not NAME=PATH, with a name of letters, digits, _ . + or -')
     return name, path

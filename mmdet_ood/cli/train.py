@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_config, add_runtime, positive_int, read_config, runtime
+from .options import add_amp, add_config, add_runtime, positive_int, read_config, runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,9 +11,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--max-iters', type=positive_int, metavar='N', help='scale the schedule to N steps')
     parser.add_argument('--batch-size', type=positive_int, metavar='N', help='images per step and process')
     parser.add_argument('--seed', type=_seed, metavar='N', help="by default the config's")
-    parser.add_argument('--amp', action='store_true', help='mixed precision: bf16 on a CPU, fp16 on a GPU')
+    add_amp(parser)
+    parser.add_argument('--accumulate', type=positive_int, metavar='N', help='sum the gradients of N batches a step')
     parser.add_argument(
-        '--auto-scale-lr', action='store_true', help='scale the learning rate to the batch size'
+        '--auto-scale-lr',
+        action='store_true',
+        help='scale the learning rate and the schedule to the batch size',
     )
     parser.add_argument(
         '--resume',
@@ -27,23 +30,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with runtime(args) as device:
-        from ..engine.config import default_work_dir, scale_schedule
+        from mmengine.dist import get_world_size
+
+        from ..engine.config import default_work_dir, follow_recipe, scale_schedule
         from ..engine.data import use_data
         from ..engine.training import train
 
         cfg = read_config(args)
         use_data(cfg, args.data, args.val_data)
-        if args.max_iters:
-            scale_schedule(cfg, args.max_iters)
         overrides = {
             'work_dir': args.work_dir or default_work_dir(cfg),
             'launcher': args.launcher,
             'resume': True if args.resume == 'auto' else args.resume,
             'randomness.seed': args.seed,
             'train_dataloader.batch_size': args.batch_size,
+            'optim_wrapper.accumulative_counts': args.accumulate,
             'auto_scale_lr.enable': args.auto_scale_lr or None,
         }
         cfg.merge_from_dict({key: value for key, value in overrides.items() if value is not None})
+        if args.max_iters:
+            scale_schedule(cfg, args.max_iters)
+        else:
+            follow_recipe(cfg, get_world_size(), args.accumulate or 1, args.auto_scale_lr)
         train(cfg, device, args.amp)
 
 

@@ -78,9 +78,7 @@ class AnnotatedImages(BaseDetDataset):
             return self.data_list
         kept = [each for each in self.data_list if any(not box['ignore_flag'] for box in each['instances'])]
         if not kept:
-            raise UserError(
-                f'{self.name}: no training image has a box, and this config drops images without.'
-            )
+            raise UserError(f'{self.name}: no training image has a box, and this config drops images without.')
         if len(kept) < len(self.data_list):
             say(f'{self.name}: this config drops the {len(self.data_list) - len(kept)} images without a box.')
         return kept
@@ -90,18 +88,14 @@ class AnnotatedImages(BaseDetDataset):
         for source in self.sources:
             for record in read_annotations(source, self.image_dir).images:
                 first = by_file.setdefault(os.path.abspath(record.path), record)
-                first.boxes += (
-                    [box for box in record.boxes if box not in first.boxes] if first is not record else []
-                )
+                first.boxes += [box for box in record.boxes if box not in first.boxes] if first is not record else []
         for source in self.excluded:
             for record in read_annotations(source, self.image_dir).images:
                 by_file.pop(os.path.abspath(record.path), None)
         records = list(by_file.values())
         if self.holdout:
             is_held = held_out([record.path for record in records])
-            records = [
-                each for each, held in zip(records, is_held, strict=True) if held == (self.holdout == 'held')
-            ]
+            records = [each for each, held in zip(records, is_held, strict=True) if held == (self.holdout == 'held')]
         if not records:
             raise UserError(f'{self.name}: there are no images.')
         return records
@@ -136,9 +130,7 @@ class AnnotatedImages(BaseDetDataset):
         for name, (x1, y1, x2, y2), is_crowd in record.boxes:
             x1, y1, x2, y2 = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
             if name in labels and x2 > x1 and y2 > y1:
-                instances.append(
-                    dict(bbox=[x1, y1, x2, y2], bbox_label=labels[name], ignore_flag=int(is_crowd))
-                )
+                instances.append(dict(bbox=[x1, y1, x2, y2], bbox_label=labels[name], ignore_flag=int(is_crowd)))
         return dict(
             img_path=str(record.path),
             img_id=number,

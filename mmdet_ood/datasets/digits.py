@@ -86,9 +86,7 @@ def _write_split(folder: Path, split: str) -> None:
         for quarter in random.permutation(4)[: random.integers(2, 5)]:
             sample = int(random.choice(samples))
             left, top = int(quarter % 2 * half), int(quarter // 2 * half)
-            x, y, w, h = _write_digit(
-                scene[top : top + half, left : left + half], handwriting.images[sample], random
-            )
+            x, y, w, h = _write_digit(scene[top : top + half, left : left + half], handwriting.images[sample], random)
             annotations.append(
                 dict(
                     id=len(annotations) + 1,
@@ -102,9 +100,7 @@ def _write_split(folder: Path, split: str) -> None:
             )
         images.append(dict(id=number, file_name=f'{number:04}.jpg', width=SCENE_SIZE, height=SCENE_SIZE))
         Image.fromarray(scene.round().astype(np.uint8)).save(folder / images[-1]['file_name'], quality=92)
-    categories = [
-        dict(id=int(digit) + 1, name=str(digit)) for digit in np.unique(handwriting.target[samples])
-    ]
+    categories = [dict(id=int(digit) + 1, name=str(digit)) for digit in np.unique(handwriting.target[samples])]
     content = dict(images=images, annotations=annotations, categories=categories)
     (folder / 'annotations.json').write_text(json.dumps(content), encoding='utf-8')
 
@@ -116,9 +112,7 @@ def _background(photo: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return cv2.resize(window, (SCENE_SIZE, SCENE_SIZE), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def _write_digit(
-    patch: np.ndarray, digit: np.ndarray, random: np.random.Generator
-) -> tuple[int, int, int, int]:
+def _write_digit(patch: np.ndarray, digit: np.ndarray, random: np.random.Generator) -> tuple[int, int, int, int]:
     """Ink an 8x8 sample into the patch, and return its x, y, width and height there."""
     height = int(random.integers(28, 50))
     width = int(height * random.uniform(0.85, 1.1))

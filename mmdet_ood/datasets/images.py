@@ -58,9 +58,7 @@ def check_size(source: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise UserError(f'{source}: {_TOO_LARGE}')
     if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
-        raise UserError(
-            f'{source}: at {width}x{height}, the image is over {MAX_ASPECT_RATIO} times as long as wide.'
-        )
+        raise UserError(f'{source}: at {width}x{height}, the image is over {MAX_ASPECT_RATIO} times as long as wide.')
 
 
 def read_header(path: str | Path) -> ImageHeader:

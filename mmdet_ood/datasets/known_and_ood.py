@@ -34,9 +34,7 @@ class KnownAndOOD(Dataset):
         item = self.parts[name][position]
         sample = item['data_samples']
         sample.set_metainfo(
-            dict(
-                ood_set=name, position=position, img_path=info['img_path'], upright=info.get('upright', True)
-            )
+            dict(ood_set=name, position=position, img_path=info['img_path'], upright=info.get('upright', True))
         )
         instances = info.get('instances', []) if name is None else []
         sample.gt_instances = _pack([each for each in instances if not each['ignore_flag']])

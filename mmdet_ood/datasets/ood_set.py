@@ -46,9 +46,7 @@ def classes_by_image(
         found = {record.path: {box.name for box in record.boxes} for record in content.images}
         return found, set(content.declared_classes).union(*found.values())
     if images is None or descriptions is None:
-        raise UserError(
-            f"{annotations}: OpenImages' annotations also need --images and --class-descriptions."
-        )
+        raise UserError(f"{annotations}: OpenImages' annotations also need --images and --class-descriptions.")
     with blaming(descriptions, 'a row'):
         names = {row[0]: row[1] for row in csv.reader(_lines(descriptions)) if len(row) > 1}
     by_id = defaultdict(set)
@@ -70,13 +68,9 @@ def excluded_names(vocabulary: set[str], known: Iterable[str]) -> dict[str, set[
     excluded = {}
     for name in known:
         related = [other for key in match_classes(_ALSO_CALLED, [name]) for other in _ALSO_CALLED[key]]
-        excluded[name] = {
-            word for spelling in [name, *related] for word in match_classes(vocabulary, [spelling])
-        }
+        excluded[name] = {word for spelling in [name, *related] for word in match_classes(vocabulary, [spelling])}
     return excluded
 
 
 def _lines(path: Path) -> Iterator[str]:
-    return io.TextIOWrapper(
-        io.BytesIO(read_bytes(path, 2 * MAX_JSON_BYTES)), encoding='utf-8-sig', newline=''
-    )
+    return io.TextIOWrapper(io.BytesIO(read_bytes(path, 2 * MAX_JSON_BYTES)), encoding='utf-8-sig', newline='')

@@ -54,9 +54,7 @@ def _voc_splits(folder: Path) -> Splits:
             for split, sources in (_voc_splits(year) if year.is_dir() else {}).items():
                 merged[split] += sources
         return dict(merged)
-    lists = {
-        file.stem.lower(): file for file in sorted(folder.glob('ImageSets/Main/*.txt')) if file.stat().st_size
-    }
+    lists = {file.stem.lower(): file for file in sorted(folder.glob('ImageSets/Main/*.txt')) if file.stat().st_size}
     splits = {_SPLIT_WORDS[word]: [lists[word]] for word in reversed(_SPLIT_WORDS) if word in lists}
     if 'trainval' in lists:  # Training leaves out the validation images itself.
         splits['train'] = [lists['trainval']]
@@ -71,14 +69,10 @@ def _named_splits(folder: Path) -> Splits:
             for file in sorted(folder.glob(pattern))
             if not any(part.startswith(('.', '__MACOSX')) for part in file.relative_to(folder).parts)
         ]
-        sources = [
-            f for f in files if f.suffix.lower() == '.json' and not f.name.startswith(_OTHER_COCO_TASKS)
-        ]
+        sources = [f for f in files if f.suffix.lower() == '.json' and not f.name.startswith(_OTHER_COCO_TASKS)]
         if not sources:
             xml_folders = {file.parent for file in files if file.suffix.lower() == '.xml'}
-            sources = sorted(
-                each.parent if each.name.lower() == 'annotations' else each for each in xml_folders
-            )
+            sources = sorted(each.parent if each.name.lower() == 'annotations' else each for each in xml_folders)
         if sources:
             break
     splits = defaultdict(list)

@@ -9,9 +9,7 @@ import numpy as np
 from ..errors import UserError
 from .images import check_size
 
-VIDEO_SUFFIXES = frozenset(
-    {'.mp4', '.m4v', '.mov', '.avi', '.mkv', '.webm', '.mpg', '.mpeg', '.wmv', '.mts', '.3gp'}
-)
+VIDEO_SUFFIXES = frozenset({'.mp4', '.m4v', '.mov', '.avi', '.mkv', '.webm', '.mpg', '.mpeg', '.wmv', '.mts', '.3gp'})
 
 
 def is_video(path: Path) -> bool:
@@ -49,6 +47,4 @@ class Video:
             self._capture.release()
         # Some containers only estimate their length.
         if count < max(0.9 * stated - 1, 1):
-            raise UserError(
-                f'{self.path}: the video is damaged or cut short: {count} of {stated} frames were read.'
-            )
+            raise UserError(f'{self.path}: the video is damaged or cut short: {count} of {stated} frames were read.')

@@ -76,9 +76,7 @@ def calibrate(
     train = build_for_inference(cfg, 'train') if learners else None
 
     # The cut is not known before the first pass, and only small, cheap features are worth taking without it.
-    is_one_pass = score_thr is not None or not any(
-        leaf.fits_on or leaf.is_costly for leaf in leaves_of(scorers)
-    )
+    is_one_pass = score_thr is not None or not any(leaf.fits_on or leaf.is_costly for leaf in leaves_of(scorers))
     images, features = _observe(cfg, model, val, scorers if is_one_pass else [], score_thr or 0)
     cut = _confidence_cut(images, model.classes, dataset_name(val), score_thr)
     is_confident = gather(images, 'scores') >= cut
@@ -114,18 +112,14 @@ def _observe(
     def step(batch: dict) -> tuple[ImageResult, list[Tensor]]:
         scene = next(model.scenes(batch))
         features = describe_kept(scorers, scene, scene.detections.scores >= cut)
-        return image_result(scene.sample.to_dict(), len(model.classes)), [
-            each.cpu() for each in features.values()
-        ]
+        return image_result(scene.sample.to_dict(), len(model.classes)), [each.cpu() for each in features.values()]
 
     images, features = zip(*map_images(KnownAndOOD(val), step, 'Calibrating', num_workers(cfg)), strict=True)
     columns = (torch.cat(column).to(model.device) for column in zip(*features, strict=True))
     return list(images), dict(zip(leaves_of(scorers), columns, strict=True))
 
 
-def _confidence_cut(
-    images: list[ImageResult], classes: Sequence[str], name: str, given: float | None
-) -> float:
+def _confidence_cut(images: list[ImageResult], classes: Sequence[str], name: str, given: float | None) -> float:
     tables = precision_tables(images, len(classes))
     say(f'On {name} ({len(images)} images): mAP {tables.mean_ap():.3f}, mAP50 {tables.mean_ap(0):.3f}')
     # In the scores' own precision, so that torch and NumPy agree on which reach it.
@@ -139,9 +133,7 @@ def _confidence_cut(
     return cut
 
 
-def _report(
-    model: ScoredDetector, images: list[ImageResult], labels: np.ndarray, is_accepted: np.ndarray
-) -> None:
+def _report(model: ScoredDetector, images: list[ImageResult], labels: np.ndarray, is_accepted: np.ndarray) -> None:
     assert model.calibration is not None
     objects = np.concatenate([image.true_labels[~image.is_crowd] for image in images])
     counts = (class_counts(each, len(model.classes)) for each in (objects, labels, labels[is_accepted]))

@@ -1,5 +1,6 @@
 """The checkpoint format, and the one strict loader. docs/checkpoints.md describes the entries."""
 
+import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -14,7 +15,7 @@ from mmengine.registry import init_default_scope
 from torch import Tensor, nn
 
 from .. import __version__
-from ..errors import UserError
+from ..errors import NotCalibratedError, UserError
 from ..files import replacing
 from ..models.detectors import Calibration, ScoredDetector
 from ..upstream.loading import load_plain, to_plain
@@ -36,11 +37,7 @@ class Checkpoint:
     def read(cls, path: str | Path) -> 'Checkpoint':
         """Read a file, and run none of its code."""
         content = load_plain(path)
-        if (
-            isinstance(content, dict)
-            and content
-            and all(isinstance(each, Tensor) for each in content.values())
-        ):
+        if isinstance(content, dict) and content and all(isinstance(each, Tensor) for each in content.values()):
             content = dict(state_dict=content)
         if not isinstance(content, dict) or not isinstance(content.get('state_dict'), dict):
             raise UserError(f'{path}: this is no detector checkpoint: it has no state_dict.')
@@ -59,10 +56,7 @@ class Checkpoint:
     @property
     def classes(self) -> tuple[str, ...]:
         """The known classes, if the file names them."""
-        names = {
-            str(key).lower(): value
-            for key, value in (self.meta | (self.meta.get('dataset_meta') or {})).items()
-        }
+        names = {str(key).lower(): value for key, value in (self.meta | (self.meta.get('dataset_meta') or {})).items()}
         classes = names.get('classes') or ()
         return (classes,) if isinstance(classes, str) else tuple(map(str, classes))
 
@@ -71,12 +65,18 @@ class Checkpoint:
         """The fingerprints of the training images, if the file has them."""
         return self.meta.get('trained_images')
 
+    def require_calibration(self) -> None:
+        """Refuse a checkpoint without thresholds, and name the command that adds them."""
+        if 'calibration' not in self.content:
+            raise NotCalibratedError(
+                f'{self.path}: the model is not calibrated, so it cannot tell known from unknown. Run:\n'
+                f'  mmdet-ood calibrate CONFIG {self.path} --out calibrated.pth'
+            )
+
     def stored_config(self) -> Config:
         """Return the model, the test pipeline and the scorer of the stored config, checked to be safe to build."""
         if 'config_json' not in self.meta:
-            raise UserError(
-                f'{self.path}: it was not written by mmdet_ood, so it has no config and no thresholds.'
-            )
+            raise UserError(f'{self.path}: it was not written by mmdet_ood, so it has no config and no thresholds.')
         try:
             stored = json.loads(self.meta['config_json'], object_hook=_restore_tuple)
             model, pipeline = (
@@ -111,9 +111,7 @@ class Checkpoint:
         model_config = ConfigDict(without_initial_weights(cfg.model))
         if self.trained_images is not None:  # `train` sized the model for its data.
             set_num_classes(model_config, classes)
-        detector = revert_sync_batchnorm(
-            build_model(model_config, getattr(cfg, 'filename', None) or self.path)
-        )
+        detector = revert_sync_batchnorm(build_model(model_config, getattr(cfg, 'filename', None) or self.path))
         self.load_into(detector)
         stored = None if scorer else self.content.get('calibration')
         if stored is None:
@@ -135,9 +133,7 @@ def build_model(config: dict, source: str) -> nn.Module:
         raise UserError(f'{source}: cannot build the model: {error}') from error
 
 
-def describe_run(
-    cfg: Config, classes: Sequence[str], seed: int | None, trained: Tensor | None
-) -> dict[str, Any]:
+def describe_run(cfg: Config, classes: Sequence[str], seed: int | None, trained: Tensor | None) -> dict[str, Any]:
     """Return the ``meta`` that all our checkpoints have."""
     return dict(
         mmdet_ood_version=__version__,
@@ -152,8 +148,10 @@ def describe_run(
 
 def write_checkpoint(path: str | Path, content: dict[str, Any]) -> None:
     """Write plain data, atomically."""
-    with replacing(path) as partial, partial.open('wb') as file:
-        torch.save(to_plain(content) | dict(format_version=FORMAT_VERSION), file)
+    buffer = io.BytesIO()  # torch would turn a full disk into an error that hides the cause.
+    torch.save(to_plain(content) | dict(format_version=FORMAT_VERSION), buffer)
+    with replacing(path) as partial:
+        partial.write_bytes(buffer.getbuffer())
 
 
 def save_model(path: str | Path, model: ScoredDetector, meta: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Loading a config, and the changes that the command line makes to it."""
 
 import difflib
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,16 +9,14 @@ from typing import Any
 from mmengine.config import Config
 from mmengine.registry import init_default_scope
 
+from ..console import say
 from ..errors import UserError
-
-_PACKAGE = Path(__file__).parents[1]
+from ..resources import config_root
 
 
 def shipped_configs() -> dict[str, Path]:
     """Return the project's configs by bare name, from the installed package or the checkout."""
-    installed = _PACKAGE / '.mim' / 'configs'
-    root = installed if installed.is_dir() else _PACKAGE.parent / 'configs'
-    return {path.stem: path for path in sorted(root.glob('*/*.py')) if path.parent.name != '_base_'}
+    return {path.stem: path for path in sorted(config_root().glob('*/*.py')) if path.parent.name != '_base_'}
 
 
 def load_config(name: str, options: dict[str, Any] | None = None) -> Config:
@@ -65,9 +64,7 @@ def set_num_classes(model: dict, classes: Sequence[str]) -> None:
 def scale_schedule(cfg: Config, max_iters: int) -> None:
     """Stretch or shrink the schedule, with its warm-up, decay steps and the losses' start steps."""
     if 'max_iters' not in cfg.train_cfg:
-        raise UserError(
-            f'{cfg.filename}: --max-iters needs a schedule in iterations, and this one is in epochs.'
-        )
+        raise UserError(f'{cfg.filename}: --max-iters needs a schedule in iterations, and this one is in epochs.')
     factor = max_iters / cfg.train_cfg.max_iters
     cfg.train_cfg.max_iters = max_iters
     schedulers = list(_dicts(cfg.get('param_scheduler')))
@@ -82,6 +79,16 @@ def scale_schedule(cfg: Config, max_iters: int) -> None:
     for part in _dicts(cfg.model):
         if 'start_iter' in part:
             part['start_iter'] = round(part['start_iter'] * factor)
+
+
+def follow_recipe(cfg: Config, processes: int, accumulate: int, auto_scale_lr: bool) -> None:
+    """Stretch a schedule in iterations, so that smaller batches still see as many images as the recipe's."""
+    recipe = (cfg.get('auto_scale_lr') or {}).get('base_batch_size')
+    factor = recipe / (cfg.train_dataloader.batch_size * processes) if auto_scale_lr and recipe else accumulate
+    if factor != 1 and 'max_iters' in cfg.train_cfg:
+        before = cfg.train_cfg.max_iters
+        scale_schedule(cfg, math.ceil(before * factor / accumulate) * accumulate)
+        say(f"To see the recipe's number of images, training takes {cfg.train_cfg.max_iters} iterations, not {before}.")
 
 
 def _class_aware_parts(model: dict) -> list[dict]:

@@ -29,9 +29,7 @@ def inference_pipeline(cfg: Config) -> list[dict]:
     """Return the test pipeline for images without annotations, which reads them with ``LoadPhoto``."""
     first, *steps = _innermost(cfg.test_dataloader.dataset)['pipeline']
     if not str(first['type']).endswith(('LoadPhoto', 'LoadImageFromFile')):
-        raise UserError(
-            f'The test pipeline must start with LoadPhoto or LoadImageFromFile, not {first["type"]}.'
-        )
+        raise UserError(f'The test pipeline must start with LoadPhoto or LoadImageFromFile, not {first["type"]}.')
     pipeline = [dict(type='LoadPhoto', to_float32=first.get('to_float32', False))]
     for step in steps:
         if 'PackDetInputs' in str(step['type']):
@@ -41,9 +39,7 @@ def inference_pipeline(cfg: Config) -> list[dict]:
     return pipeline
 
 
-def use_data(
-    cfg: Config, data: str | None, val_data: str | None, classes: Sequence[str] | None = None
-) -> None:
+def use_data(cfg: Config, data: str | None, val_data: str | None, classes: Sequence[str] | None = None) -> None:
     """Replace the config's known data with ``--data`` and ``--val-data``.
 
     Args:
@@ -66,12 +62,8 @@ def use_data(
         for split, sources in splits.items()
     }
     if classes is None:
-        classes = _classes_of(
-            cfg, data, [files[each] for key in ('train', 'val') for each in splits.get(key, [])]
-        )
-        boxes = {
-            os.path.abspath(each.path): len(each.boxes) for file in files.values() for each in file.images
-        }
+        classes = _classes_of(cfg, data, [files[each] for key in ('train', 'val') for each in splits.get(key, [])])
+        boxes = {os.path.abspath(each.path): len(each.boxes) for file in files.values() for each in file.images}
         say(f'{data}: {len(boxes)} images, {sum(boxes.values())} boxes, {len(classes)} classes.')
     # Lists overlap, as VOC's trainval and val do. One that covers all training images is no separate split.
     train = images.get('train', set())
@@ -115,9 +107,7 @@ def build_dataset(config: Mapping[str, Any], **changes: Any) -> Any:
     try:
         return DATASETS.build(ConfigDict({**config, **changes}))
     except FileNotFoundError as error:
-        raise UserError(
-            f"{error.filename}: no such file. Put the config's data there, or pass --data."
-        ) from error
+        raise UserError(f"{error.filename}: no such file. Put the config's data there, or pass --data.") from error
 
 
 def build_for_inference(cfg: Config, split: str) -> Any:
@@ -127,9 +117,7 @@ def build_for_inference(cfg: Config, split: str) -> Any:
     dataset = _unwrapped(cfg[f'{split}_dataloader'].dataset)
     changes = dict(pipeline=inference_pipeline(cfg), test_mode=True)
     if 'datasets' in dataset:
-        return build_dataset(
-            dataset, datasets=[{**_innermost(each), **changes} for each in dataset['datasets']]
-        )
+        return build_dataset(dataset, datasets=[{**_innermost(each), **changes} for each in dataset['datasets']])
     return build_dataset(dataset, **changes)
 
 
@@ -140,12 +128,8 @@ def num_workers(cfg: Config) -> int:
 
 def build_ood_sets(cfg: Config, classes: Sequence[str]) -> dict[str, Any]:
     """Build the config's ``ood_datasets``."""
-    shared = dict(
-        pipeline=inference_pipeline(cfg), test_mode=True, metainfo=dict(classes=classes), is_ood=True
-    )
-    return {
-        name: build_dataset(each, **shared) for name, each in (cfg.get('ood_datasets') or {}).items() if each
-    }
+    shared = dict(pipeline=inference_pipeline(cfg), test_mode=True, metainfo=dict(classes=classes), is_ood=True)
+    return {name: build_dataset(each, **shared) for name, each in (cfg.get('ood_datasets') or {}).items() if each}
 
 
 def dataset_name(dataset: Any) -> str:
@@ -163,9 +147,7 @@ def _classes_of(cfg: Config, data: str, files: list) -> Sequence[str]:
         say(f'{data} declares classes that have no box, which the model will not know: {", ".join(unused)}.')
     # The same classes keep the config's order, so that its weights still fit.
     labels = match_classes(classes, config_classes(cfg))
-    is_same = sorted(labels.values()) == list(range(len(classes))) and len(classes) == len(
-        config_classes(cfg)
-    )
+    is_same = sorted(labels.values()) == list(range(len(classes))) and len(classes) == len(config_classes(cfg))
     return sorted(classes, key=labels.__getitem__) if is_same else classes
 
 

@@ -49,9 +49,7 @@ def collect_examples(
                 boxes = scene.detections[scene.detections.scores >= cut]
                 draws = torch.rand(len(boxes), generator=torch.Generator().manual_seed(index))
                 boxes = boxes[(draws < rates[leaf][boxes.labels.cpu()]).to(model.device)]
-            examples[leaf] = Examples(
-                *(each.cpu() for each in leaf.examples(replace(scene, detections=boxes)))
-            )
+            examples[leaf] = Examples(*(each.cpu() for each in leaf.examples(replace(scene, detections=boxes))))
         return [examples.get(leaf) for leaf in chosen]
 
     parts = map_images(Subset(KnownAndOOD(train), images), step, 'Fitting', num_workers)
@@ -59,14 +57,10 @@ def collect_examples(
     for leaf, column in zip(chosen, zip(*parts, strict=True), strict=True):
         found = [each for each in column if each is not None and len(each.labels)]
         if not found:
-            raise NotCalibratedError(
-                f'The model makes no confident detection on {dataset_name(train)} to fit on.'
-            )
+            raise NotCalibratedError(f'The model makes no confident detection on {dataset_name(train)} to fit on.')
         collected[leaf] = Examples(*(torch.cat(each).to(model.device) for each in zip(*found, strict=True)))
     return collected
 
 
 def _object_labels(info: dict) -> Tensor:
-    return torch.tensor(
-        [each['bbox_label'] for each in info['instances'] if not each['ignore_flag']], dtype=torch.long
-    )
+    return torch.tensor([each['bbox_label'] for each in info['instances'] if not each['ignore_flag']], dtype=torch.long)

@@ -36,9 +36,7 @@ def leave_class_out(
     """
     counts = labels[is_correct].bincount(minlength=len(classes))
     turns = sorted(
-        label
-        for label in counts.argsort(descending=True, stable=True)[:MAX_CLASSES].tolist()
-        if counts[label]
+        label for label in counts.argsort(descending=True, stable=True)[:MAX_CLASSES].tolist() if counts[label]
     )
     saved = {name: buffer.clone() for name, buffer in scorer.named_buffers()}
     by_class = {}
@@ -80,9 +78,7 @@ def _scores_without(
             if not is_object.any():
                 return None
             leaf.fit(*rest)
-            means = class_means(
-                F.normalize(rest.features[is_object], dim=1), rest.labels[is_object], num_classes
-            )
+            means = class_means(F.normalize(rest.features[is_object], dim=1), rest.labels[is_object], num_classes)
             likeness += F.normalize(remaining, dim=1) @ F.normalize(means, dim=1).T
     likeness[:, label] = -torch.inf
     return scorer.combine(forgotten, torch.where(labels == label, likeness.argmax(dim=1), labels))

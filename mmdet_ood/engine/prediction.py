@@ -23,9 +23,7 @@ def map_images(dataset: Any, step: Callable[[dict], T], description: str, num_wo
     """
     rank, world_size = get_dist_info()
     indices = range(rank, len(dataset), world_size)
-    loader: Iterable[dict] = DataLoader(
-        dataset, sampler=indices, collate_fn=pseudo_collate, num_workers=num_workers
-    )
+    loader: Iterable[dict] = DataLoader(dataset, sampler=indices, collate_fn=pseudo_collate, num_workers=num_workers)
     mine: list[T] | UserError
     try:
         mine = [step(batch) for batch in progress(loader, description)]

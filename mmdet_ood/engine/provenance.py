@@ -21,9 +21,7 @@ def fingerprints(dataset: Any) -> Tensor:
         size = path.stat().st_size
         with path.open('rb') as file:
             file.seek(size // 2)
-            digest = hashlib.blake2b(
-                f'{path.name!a}/{size}'.encode() + file.read(_SAMPLE_BYTES), digest_size=8
-            )
+            digest = hashlib.blake2b(f'{path.name!a}/{size}'.encode() + file.read(_SAMPLE_BYTES), digest_size=8)
         hashes.append(int.from_bytes(digest.digest(), 'little', signed=True))
     return torch.tensor(hashes, dtype=torch.long)
 
@@ -34,9 +32,7 @@ def without_trained(dataset: Any, trained: Tensor | None) -> Any:
         return dataset
     unseen = (~torch.isin(fingerprints(dataset), trained)).nonzero()[:, 0].tolist()
     if not unseen:
-        say(
-            f'Warning: the model was trained on all of {dataset_name(dataset)}, so results on it are too good.'
-        )
+        say(f'Warning: the model was trained on all of {dataset_name(dataset)}, so results on it are too good.')
     elif len(unseen) < len(dataset):
         say(
             f'The model was trained on {len(dataset) - len(unseen)} images of {dataset_name(dataset)}. '

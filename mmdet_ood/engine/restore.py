@@ -23,22 +23,16 @@ def restore_model(
     configured = config_classes(cfg)
     classes = checkpoint.classes or configured
     if not classes:
-        raise UserError(
-            f'Neither {checkpoint.path} nor {cfg.filename} names the classes. Set them in `metainfo`.'
-        )
+        raise UserError(f'Neither {checkpoint.path} nor {cfg.filename} names the classes. Set them in `metainfo`.')
     labels = match_classes(configured, classes)
     if not data and [labels.get(name) for name in configured] != list(range(len(classes))):
         raise UserError(
             f'{checkpoint.path}: its classes ({", ".join(classes)}) are not those of {cfg.filename} '
             f'({", ".join(configured)}). If it was trained with --data, pass --data here too.'
         )
-    outputs = (
-        len(classes) if checkpoint.trained_images is not None else get_num_classes(cfg.model) or len(classes)
-    )
+    outputs = len(classes) if checkpoint.trained_images is not None else get_num_classes(cfg.model) or len(classes)
     if outputs < len(classes):
-        raise UserError(
-            f'{checkpoint.path}: it names {len(classes)} classes, and {cfg.filename} predicts {outputs}.'
-        )
+        raise UserError(f'{checkpoint.path}: it names {len(classes)} classes, and {cfg.filename} predicts {outputs}.')
     # Fine-tunings often keep a head that is wider than their data.
     classes = (*classes, *(f'class {label}' for label in range(len(classes), outputs)))
     use_data(cfg, data, val_data, classes)

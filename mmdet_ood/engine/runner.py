@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_s
 from mmengine.runner import Runner, load_state_dict
 from torch import nn
 
+from ..errors import UserError
+from ..files import replacing
+from ..upstream.loading import guarded_loading
 from .checkpoint import Checkpoint, build_model, write_checkpoint
 
 # Lines that mmengine prints for each parameter, about its own deprecations, or that are untrue of our loop.
-_CHATTER = re.compile(
-    'paramwise_options|is skipped since|FileClient|HardDiskBackend|Loads checkpoint by|Advance data'
-)
+_CHATTER = re.compile('paramwise_options|is skipped since|FileClient|HardDiskBackend|Loads checkpoint by|Advance data')
 
 
 class OODRunner(Runner):
@@ -56,12 +58,13 @@ class OODRunner(Runner):
 
     @master_only
     def save_checkpoint(self, out_dir: str, filename: str, *args: Any, meta: dict, **kwargs: Any) -> None:
+        if spoilt := [name for name, value in self.detector.named_parameters() if not value.isfinite().all()]:
+            raise UserError(f'Training stopped: {spoilt[0]} is not finite. The checkpoints in {out_dir} are intact.')
         hub = self.message_hub
         checkpoint = dict(
             meta=self.meta | meta,
             state_dict=self.detector.state_dict(),
             optimizer=self.optim_wrapper.state_dict(),
-            param_schedulers=[scheduler.state_dict() for scheduler in self.param_schedulers or []],
             # Without the logged values, which are objects, but with the list of checkpoints to prune.
             message_hub=dict(
                 log_scalars={},
@@ -71,6 +74,28 @@ class OODRunner(Runner):
         )
         self.call_hook('before_save_checkpoint', checkpoint=checkpoint)
         write_checkpoint(Path(out_dir, filename), checkpoint)
+
+    @master_only
+    def dump_config(self) -> None:
+        path = Path(self.work_dir, Path(self.cfg.filename or 'config.py').name)
+        if path.resolve() != Path(self.cfg.filename or '').resolve():  # It may be the config that is running.
+            with replacing(path) as partial:
+                self.cfg.dump(str(partial))
+
+    def resume(self, filename: str, *args: Any, **kwargs: Any) -> None:
+        # The schedule is replayed and not loaded, so that it is right also when --max-iters has changed.
+        initial = [
+            {key: value for key, value in each.items() if key != 'params'} for each in self.optim_wrapper.param_groups
+        ]
+        super().resume(filename, resume_param_scheduler=False, map_location='cpu')
+        for group, settings in zip(self.optim_wrapper.param_groups, initial, strict=True):
+            group.update(settings)
+        with warnings.catch_warnings():
+            warnings.simplefilter('ignore')  # of a scheduler's step before the optimiser's
+            for step in range(self.iter):
+                for scheduler in self.param_schedulers or []:
+                    if not scheduler.by_epoch or step < self.epoch:
+                        scheduler.step()
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict:
         checkpoint = Checkpoint.read(filename)
@@ -82,6 +107,13 @@ class OODRunner(Runner):
             load_state_dict(self.detector, checkpoint.content['state_dict'], logger=self.logger)
         self._has_loaded = True
         return checkpoint.content
+
+    def _init_model_weights(self) -> None:
+        try:
+            with guarded_loading('The initial weights in init_cfg'):
+                super()._init_model_weights()
+        except OSError as error:
+            raise UserError(f'Cannot load the initial weights in init_cfg: {error}') from error
 
     def _set_console_level(self, level: int | str) -> None:
         self.logger.handlers[0].setLevel(level)

@@ -99,19 +99,13 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
 
     notes = [f'Known images: {dataset_name(known)} ({len(known)}).']
     if calibration_images is not None and torch.isin(fingerprints(known), calibration_images).any():
-        notes.append(
-            'The thresholds were set on these known images, so TPR and false flags are no independent check.'
-        )
+        notes.append('The thresholds were set on these known images, so TPR and false flags are no independent check.')
     if protocol == 'vos' and (tables.precision == -1).any():
-        notes.append(
-            "Some classes have no object here, which lowers the 'vos' protocol's cut. Try --protocol default."
-        )
+        notes.append("Some classes have no object here, which lowers the 'vos' protocol's cut. Try --protocol default.")
     if not ood_sets:
         notes.append('There is no OOD set. Add one with --ood NAME=PATH, or try --leave-class-out.')
     if extras.leave_class_out:
-        notes.append(
-            'The "proxy" figures treat each known class in turn as unknown. The detector has seen it.'
-        )
+        notes.append('The "proxy" figures treat each known class in turn as unknown. The detector has seen it.')
     say('\n' + format_metrics(metrics))
     if extras.all_scorers:
         say('\n' + format_comparison(by_scorer) + '\n')
@@ -141,9 +135,7 @@ def _prepare_scorers(
     others = other_scorers(model, extras.encoder) if extras.all_scorers else []
     if others or not stored:
         if not stored:
-            say(
-                f'{checkpoint.path} has no thresholds for {model.scorer.name}. Calibrating for this test only.'
-            )
+            say(f'{checkpoint.path} has no thresholds for {model.scorer.name}. Calibrating for this test only.')
         # Other scorers get the stored cut, so that all are compared on the same detections.
         settings = (stored.tpr, stored.score_thr) if stored else (0.95, None)
         try:
@@ -183,20 +175,14 @@ def _test_image(
             confident = [each[is_confident].cpu() for each in features.values()]
     if extras.dump:
         empty = torch.zeros(len(scene.detections), 0)
-        own = torch.cat(
-            [empty, *(features[leaf].cpu() for leaf in model.scorer.leaves() if leaf in features)], dim=1
-        )
+        own = torch.cat([empty, *(features[leaf].cpu() for leaf in model.scorer.leaves() if leaf in features)], dim=1)
     sample = scene.sample.cpu() if extras.out or extras.dump else None
-    return _Outcome(
-        image_result(scene.sample.to_dict(), len(model.classes)), id_scores, confident, sample, own
-    )
+    return _Outcome(image_result(scene.sample.to_dict(), len(model.classes)), id_scores, confident, sample, own)
 
 
 def _rescored(outcome: _Outcome, scorer_number: int, calibration: Calibration) -> ImageResult:
     id_scores = outcome.id_scores[scorer_number]
-    return replace(
-        outcome.result, id_scores=id_scores, is_ood=calibration.is_ood(torch.from_numpy(id_scores)).numpy()
-    )
+    return replace(outcome.result, id_scores=id_scores, is_ood=calibration.is_ood(torch.from_numpy(id_scores)).numpy())
 
 
 def _proxy(
@@ -207,9 +193,7 @@ def _proxy(
     model: ScoredDetector,
 ) -> dict[str, float]:
     columns = zip(*(outcome.confident_features for outcome in known), strict=True)
-    features = {
-        leaf: torch.cat(column).to(model.device) for leaf, column in zip(leaves, columns, strict=True)
-    }
+    features = {leaf: torch.cat(column).to(model.device) for leaf, column in zip(leaves, columns, strict=True)}
     images = [outcome.result for outcome in known]
     labels, is_correct = (
         torch.from_numpy(np.concatenate([values(each)[each.scores >= each.score_thr] for each in images])).to(

@@ -1,5 +1,6 @@
 """Training a config, and calibrating the result."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +13,18 @@ from ..console import say
 from ..datasets import KnownAndOOD
 from ..errors import NotCalibratedError, UserError
 from ..models.detectors import ScoredDetector
-from ..scorers import build_scorer
 from ..upstream.precision import cpu_has_bf16
 from ..upstream.registry_guard import without_initial_weights
 from .calibration import calibrate, validation_images
 from .checkpoint import Checkpoint, describe_run, save_model
 from .config import default_scorer, set_num_classes
 from .data import (
-    announce_holdout,
     build_dataset,
-    build_for_inference,
     config_classes,
     dataset_name,
     num_workers,
 )
-from .provenance import fingerprints, without_trained
+from .provenance import fingerprints
 from .runner import OODRunner
 
 _RUNNER_KEYS = (
@@ -38,6 +36,9 @@ _RUNNER_KEYS = (
 def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
     """Train, calibrate, and return the path of ``model.pth``."""
     # Whatever can be wrong with the data or the scorer fails now, and not after the training.
+    path = Path(cfg.work_dir, 'model.pth')
+    if cfg.get('load_from') and Path(cfg.load_from).resolve() == path.resolve():
+        raise UserError(f'{path}: training starts from this file, and would replace it. Use another --work-dir.')
     classes = config_classes(cfg)
     set_num_classes(cfg.model, classes)
     dataset = build_dataset(cfg.train_dataloader.dataset)
@@ -47,9 +48,7 @@ def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
     say(f'Training on {dataset_name(dataset)}: {len(dataset)} images, {boxes} boxes.')
     say(f'{len(classes)} classes: {", ".join(classes)}')
     if cfg.val_dataloader.dataset == cfg.test_dataloader.dataset:
-        say(
-            f'One split serves for validation and test, so the model calibrates on the test set: {dataset_name(val)}'
-        )
+        say(f'One split serves for validation and test, so the model calibrates on the test set: {dataset_name(val)}')
     _report_batch_size(cfg)
     if cfg.get('resume'):
         _prepare_resume(cfg, classes)
@@ -65,16 +64,13 @@ def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
     for buffer in runner.detector.buffers():
         broadcast(buffer)  # Each process has norm statistics of its own, and the first one's are saved.
     model.eval().scorer.attach(model.detector, len(classes))  # It may copy weights, which have changed.
-    path = Path(cfg.work_dir, 'model.pth')
     try:
         calibrate(cfg, model, val)
     except NotCalibratedError as error:
         say(f'The model is saved uncalibrated, so `detect` will refuse it. {error}')
     finally:
         if is_main_process():
-            save_model(
-                path, model, runner.meta | dict(iter=runner.iter, calibration_images=fingerprints(val))
-            )
+            save_model(path, model, runner.meta | dict(iter=runner.iter, calibration_images=fingerprints(val)))
     barrier()
     say(f'Wrote {path}')
     return path
@@ -82,6 +78,13 @@ def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
 
 def _build_runner(cfg: Config, device: torch.device, amp: bool, dataset: Any, val: Any) -> OODRunner:
     options = {key: cfg[key] for key in _RUNNER_KEYS if key in cfg}
+    steps = cfg.optim_wrapper.get('accumulative_counts', 1)
+    if steps > 1:
+        if scaling := options.get('auto_scale_lr'):  # mmengine does not count accumulated batches.
+            options['auto_scale_lr'] = dict(scaling, base_batch_size=scaling['base_batch_size'] / steps)
+        saver = cfg.get('default_hooks', {}).get('checkpoint') or {}
+        if saver.get('by_epoch') is False:  # A checkpoint holds no half-summed gradients.
+            saver['interval'] = math.ceil(saver['interval'] / steps) * steps
     if 'val_interval' in cfg.train_cfg:
         loader = dict(
             dataset=KnownAndOOD(val),
@@ -126,9 +129,8 @@ def _report_batch_size(cfg: Config) -> None:
     scaling = cfg.get('auto_scale_lr') or {}
     recipe = scaling.get('base_batch_size', total)
     if total != recipe and not scaling.get('enable'):
-        exact = (
-            f'--batch-size {recipe // (processes * steps)}, or ' if recipe % (processes * steps) == 0 else ''
-        )
+        batches, rest = divmod(recipe, per_process * processes)
+        exact = f'--accumulate {batches}, or ' if batches > 1 and not rest else ''
         say(f"Warning: the recipe's learning rate is for a total of {recipe}. Pass {exact}--auto-scale-lr.")
 
 
@@ -141,17 +143,13 @@ def _prepare_resume(cfg: Config, classes: tuple[str, ...]) -> None:
             say(f'There is no checkpoint in {cfg.work_dir} to resume from. Starting afresh.')
             cfg.resume = False
             return
-        cfg.resume = str(
-            max(saved, key=lambda path: (path.stat().st_mtime, int(path.stem.partition('_')[2])))
-        )
+        for partial in Path(cfg.work_dir).glob('.partial-*.pth'):  # what a kill during a save left
+            partial.unlink(missing_ok=True)
+        cfg.resume = str(max(saved, key=lambda path: (path.stat().st_mtime, int(path.stem.partition('_')[2]))))
     checkpoint = Checkpoint.read(cfg.resume)
     if 'optimizer' not in checkpoint.content or 'format_version' not in checkpoint.content:
         raise UserError(f'{checkpoint.path}: it has no training state. Resume from an iter_N.pth.')
     if checkpoint.classes != classes:
-        raise UserError(
-            f'{checkpoint.path}: it was trained on other classes: {", ".join(checkpoint.classes)}.'
-        )
-    cfg.merge_from_dict(
-        {'resume': True, 'load_from': checkpoint.path, 'randomness.seed': checkpoint.meta['seed']}
-    )
+        raise UserError(f'{checkpoint.path}: it was trained on other classes: {", ".join(checkpoint.classes)}.')
+    cfg.merge_from_dict({'resume': True, 'load_from': checkpoint.path, 'randomness.seed': checkpoint.meta['seed']})
     say(f'Resuming from {checkpoint.path}')

@@ -25,10 +25,7 @@ def bootstrap_intervals(
     random = np.random.default_rng(0)
     samples = defaultdict(list)
     for _ in range(RESAMPLES):
-        draws = {
-            name: random.multinomial(len(each), np.full(len(each), 1 / len(each)))
-            for name, each in sets.items()
-        }
+        draws = {name: random.multinomial(len(each), np.full(len(each), 1 / len(each))) for name, each in sets.items()}
         drawn = {name: values.repeat(draws[name].repeat(lengths)) for name, (values, lengths) in flat.items()}
         accepted, flagged = draws[None] @ verdicts[None]
         ap_by_iou = tables.resampled_ap(draws[None])
@@ -45,7 +42,4 @@ def bootstrap_intervals(
         for key, value in figures.items():
             if not np.isnan(value):
                 samples[key].append(value)
-    return {
-        key: (float(np.quantile(each, 0.025)), float(np.quantile(each, 0.975)))
-        for key, each in samples.items()
-    }
+    return {key: (float(np.quantile(each, 0.025)), float(np.quantile(each, 0.975))) for key, each in samples.items()}

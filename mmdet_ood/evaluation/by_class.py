@@ -26,9 +26,7 @@ def hits(image: ImageResult) -> np.ndarray:
     """Return (detections, objects): whether the labels agree and the IoU is at least 0.5. Crowds are never hit."""
     if not len(image.boxes) or not len(image.true_boxes):
         return np.zeros((len(image.boxes), len(image.true_boxes)), dtype=bool)
-    detected, true = (
-        np.hstack([each[:, :2], each[:, 2:] - each[:, :2]]) for each in (image.boxes, image.true_boxes)
-    )
+    detected, true = (np.hstack([each[:, :2], each[:, 2:] - each[:, :2]]) for each in (image.boxes, image.true_boxes))
     overlaps = np.asarray(mask.iou(detected, true, [0] * len(true)))  # type: ignore[call-overload]
     return (overlaps >= 0.5) & (image.labels[:, None] == image.true_labels) & ~image.is_crowd
 
@@ -42,6 +40,4 @@ def class_recall(images: Sequence[ImageResult], num_classes: int) -> ClassRecall
         objects.append(image.true_labels[~image.is_crowd])
         found.append(image.true_labels[confident_hits.any(axis=0)])
         accepted.append(image.true_labels[confident_hits[~image.is_ood].any(axis=0)])
-    return ClassRecall(
-        *(class_counts(np.concatenate(each), num_classes) for each in (objects, found, accepted))
-    )
+    return ClassRecall(*(class_counts(np.concatenate(each), num_classes) for each in (objects, found, accepted)))

@@ -38,9 +38,7 @@ class OODMetric(BaseMetric):
     def compute_metrics(self, results: list[ImageResult]) -> dict[str, float]:
         figures = summarise(results, len(self.dataset_meta['classes']), self.protocol)
         # Validation during training has no scorer yet.
-        return {
-            key: value for key, value in figures.items() if 'mAP' in key or results[0].id_scores is not None
-        }
+        return {key: value for key, value in figures.items() if 'mAP' in key or results[0].id_scores is not None}
 
 
 def image_result(sample: dict, num_known: int) -> ImageResult:
@@ -48,12 +46,8 @@ def image_result(sample: dict, num_known: int) -> ImageResult:
     predicted = sample['pred_instances']
     none = dict(bboxes=torch.zeros(0, 4), labels=torch.zeros(0, dtype=torch.long))
     objects, crowds = (sample.get(key) or none for key in ('gt_instances', 'ignored_instances'))
-    roi_scores = (
-        predicted['logits'].softmax(dim=1)[:, :num_known].amax(dim=1) if 'logits' in predicted else None
-    )
-    optional = dict(
-        roi_scores=roi_scores, id_scores=predicted.get('id_scores'), is_ood=predicted.get('is_ood')
-    )
+    roi_scores = predicted['logits'].softmax(dim=1)[:, :num_known].amax(dim=1) if 'logits' in predicted else None
+    optional = dict(roi_scores=roi_scores, id_scores=predicted.get('id_scores'), is_ood=predicted.get('is_ood'))
     return ImageResult(
         boxes=_array(predicted['bboxes']),
         labels=_array(predicted['labels']),

@@ -71,9 +71,7 @@ def precision_tables(images: Sequence[ImageResult], num_classes: int) -> Precisi
         objects += _entries(number, image.true_boxes, image.true_labels, 'iscrowd', image.is_crowd)
         detections += _entries(number, image.boxes, image.labels, 'score', image.scores)
     with redirect_stdout(io.StringIO()):
-        evaluation = COCOeval(
-            *(_index(each, len(images), num_classes) for each in (objects, detections)), 'bbox'
-        )
+        evaluation = COCOeval(*(_index(each, len(images), num_classes) for each in (objects, detections)), 'bbox')
         evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]
         evaluation.evaluate()
         evaluation.accumulate()
@@ -89,8 +87,7 @@ def _matches(entries: list) -> _Matches:
     ids = [entry['image_id'] for entry in entries]
     order = np.argsort(-np.concatenate([entry['dtScores'] for entry in entries]), kind='stable')
     is_matched, is_ignored = (
-        np.hstack([entry[key] for entry in entries])[:, order].astype(bool)
-        for key in ('dtMatches', 'dtIgnore')
+        np.hstack([entry[key] for entry in entries])[:, order].astype(bool) for key in ('dtMatches', 'dtIgnore')
     )
     return _Matches(
         images=np.repeat(ids, [len(entry['dtScores']) for entry in entries])[order],
@@ -100,9 +97,7 @@ def _matches(entries: list) -> _Matches:
     )
 
 
-def _entries(
-    image_id: int, boxes: np.ndarray, labels: np.ndarray, key: str, values: np.ndarray
-) -> list[dict]:
+def _entries(image_id: int, boxes: np.ndarray, labels: np.ndarray, key: str, values: np.ndarray) -> list[dict]:
     return [
         {
             'image_id': image_id,
@@ -111,9 +106,7 @@ def _entries(
             'area': (x2 - x1) * (y2 - y1),
             key: value,
         }
-        for (x1, y1, x2, y2), label, value in zip(
-            boxes.tolist(), labels.tolist(), values.tolist(), strict=True
-        )
+        for (x1, y1, x2, y2), label, value in zip(boxes.tolist(), labels.tolist(), values.tolist(), strict=True)
     ]
 
 

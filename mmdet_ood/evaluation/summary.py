@@ -38,9 +38,7 @@ def summarise(
     }
     for name, unknown in sets.items():
         ood_scores = counted_scores(unknown, cut, protocol)
-        figures |= {
-            f'ood/{name}/{key}': value for key, value in ood_metrics(id_scores, ood_scores, protocol).items()
-        }
+        figures |= {f'ood/{name}/{key}': value for key, value in ood_metrics(id_scores, ood_scores, protocol).items()}
         figures[f'ood/{name}/detections'] = len(ood_scores)
         figures[f'ood/{name}/false_alarms'] = 100 * verdict_counts(unknown)[0] / len(unknown)
     return figures | {'run/cut': cut}

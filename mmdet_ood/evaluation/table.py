@@ -21,9 +21,7 @@ def metric_tables(metrics: Mapping[str, Any], intervals: Mapping[str, tuple[floa
 
     def cell(key: str) -> str:
         show = number if key.endswith(('false_flags', 'false_alarms')) else percent
-        return show(metrics[key]) + (
-            ' [{}, {}]'.format(*map(show, intervals[key])) if key in intervals else ''
-        )
+        return show(metrics[key]) + (' [{}, {}]'.format(*map(show, intervals[key])) if key in intervals else '')
 
     known = [cell(f'id/{key}') for key in ('mAP', 'mAP50', 'TPR', 'false_flags')]
     tables = [Table(['mAP', 'mAP50', 'TPR', 'false flags / 100 images'], [known])]

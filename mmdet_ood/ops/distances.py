@@ -19,9 +19,7 @@ def whitener(centred: Tensor, shrinkage: float) -> Tensor:
     shrunk further, so that directions which they happen to miss do not count as impossible.
     """
     count, width = centred.shape
-    covariance = (
-        torch.stack([block.double().T @ block.double() for block in centred.split(2**14)]).sum(0) / count
-    )
+    covariance = torch.stack([block.double().T @ block.double() for block in centred.split(2**14)]).sum(0) / count
     variances, directions = torch.linalg.eigh(covariance)
     shrinkage = max(shrinkage, (width / (width + count)) ** 2) if shrinkage else 0
     variances = (1 - shrinkage) * variances.clamp(min=0) + shrinkage * variances.mean()

@@ -15,5 +15,6 @@ def least_likely_of(draws: int, means: Tensor, cholesky: Tensor) -> Tensor:
     count, width = means.shape
     uniform = torch.rand(count, dtype=torch.float64).clamp(min=1e-300)
     lengths = chi2.isf(-(uniform.log() / draws).expm1().numpy(), width) ** 0.5
+    lengths = torch.from_numpy(lengths).to(means.device, means.dtype, non_blocking=True)
     directions = F.normalize(torch.randn_like(means), dim=1)
-    return means + (directions * means.new_tensor(lengths)[:, None]) @ cholesky.T
+    return means + (directions * lengths[:, None]) @ cholesky.T

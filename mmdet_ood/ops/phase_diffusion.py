@@ -62,14 +62,10 @@ def diffuse(maps: Tensor, degrade: Degradation, steps: int, with_targets: bool) 
         lost_even[bins] = 0
         lost_phases.append(lost)
         unmatchable += lost_even.square_().sum(dim=(0, 1, 2)) @ column_multiplicity(size, maps)
-    return Diffused(
-        amplitude, phases[-1].even.cos().mul_(amplitude), phases[-1].odd, lost_phases, unmatchable
-    )
+    return Diffused(amplitude, phases[-1].even.cos().mul_(amplitude), phases[-1].odd, lost_phases, unmatchable)
 
 
-def average_phase(
-    phase: SplitPhase, size: Size, steps: range, *, kernel_size: int, sigma: float
-) -> list[SplitPhase]:
+def average_phase(phase: SplitPhase, size: Size, steps: range, *, kernel_size: int, sigma: float) -> list[SplitPhase]:
     """Average with a normalised, periodic Gaussian. Any number of steps is one separable product."""
     rows, columns = real_bins(size)
     seeds = phase.even[..., rows, columns].flatten(2)
@@ -85,9 +81,7 @@ def average_phase(
     return results
 
 
-def add_phase_noise(
-    phase: SplitPhase, size: Size, steps: range, *, std: float, seed: int | None
-) -> list[SplitPhase]:
+def add_phase_noise(phase: SplitPhase, size: Size, steps: range, *, std: float, seed: int | None) -> list[SplitPhase]:
     """Add Gaussian noise at each step, odd so that the map stays real.
 
     With a seed, every image gets the same noise, so that a prediction depends on its image alone.

@@ -13,9 +13,7 @@ from .phase_diffusion import gaussian_taps
 def phase_averaged(maps: Tensor, kernel_size: int, sigma: float, steps: int) -> Tensor:
     """Return F_T of maps (N, C, H, W)."""
     taps = np.polynomial.polynomial.polypow(gaussian_taps(kernel_size, sigma).tolist(), steps)
-    (cos_h, sin_h, blur_h, real_h), (cos_w, sin_w, blur_w, real_w) = (
-        _matrices(side, taps) for side in maps.shape[2:]
-    )
+    (cos_h, sin_h, blur_h, real_h), (cos_w, sin_w, blur_w, real_w) = (_matrices(side, taps) for side in maps.shape[2:])
     even, odd = maps @ cos_w, maps @ sin_w
     real = cos_h @ even - sin_h @ odd
     imaginary = -(sin_h @ even + cos_h @ odd)

@@ -95,9 +95,7 @@ def _axis_taps(
     is_sample = sample < samples
     samples = samples.clamp(min=1)
     within_bin = (torch.minimum(sample, samples - 1) + 0.5) / samples
-    position = (
-        start[:, None, None] + (torch.arange(bins, device=start.device)[:, None] + within_bin) * bin_size
-    )
+    position = start[:, None, None] + (torch.arange(bins, device=start.device)[:, None] + within_bin) * bin_size
 
     last = length[:, None, None] - 1
     share = (is_sample & (position >= -1) & (position <= last + 1)) / samples
@@ -141,8 +139,6 @@ class _WeightedBags(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         table: RoITable = ctx.table
         cells, order = table.cells.int().sort(stable=True)
-        offsets = torch.searchsorted(
-            cells, torch.arange(ctx.num_cells, dtype=cells.dtype, device=cells.device)
-        )
+        offsets = torch.searchsorted(cells, torch.arange(ctx.num_cells, dtype=cells.dtype, device=cells.device))
         bins, weights = table.bins.index_select(0, order), table.weights.index_select(0, order)
         return _sum_bags(grad, bins, weights, offsets), None

@@ -21,7 +21,5 @@ def balanced_subset(labels: Tensor, budget: int) -> Tensor:
     order = torch.randperm(len(labels), generator=torch.Generator().manual_seed(0)).to(labels.device)
     order = order[labels[order].argsort(stable=True)]
     counts = labels[order].unique_consecutive(return_counts=True)[1]
-    ranks = torch.arange(len(labels), device=labels.device) - (counts.cumsum(0) - counts).repeat_interleave(
-        counts
-    )
+    ranks = torch.arange(len(labels), device=labels.device) - (counts.cumsum(0) - counts).repeat_interleave(counts)
     return order[ranks < class_cap(counts, budget)].sort().values

@@ -18,7 +18,5 @@ def log_normaliser(concentration: Tensor, dimensions: int) -> Tensor:
     order = dimensions / 2 - 1
     term = torch.arange(_TERMS, dtype=torch.float64, device=concentration.device)
     log_half = (concentration.double().clamp(*CONCENTRATION_RANGE) / 2).log()
-    series = (2 * term * log_half[..., None] - (term + 1).lgamma() - (term + order + 1).lgamma()).logsumexp(
-        dim=-1
-    )
+    series = (2 * term * log_half[..., None] - (term + 1).lgamma() - (term + order + 1).lgamma()).logsumexp(dim=-1)
     return (order * math.log(2) - dimensions / 2 * math.log(2 * math.pi) - series).to(concentration.dtype)

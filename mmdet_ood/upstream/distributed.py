@@ -1,6 +1,7 @@
 """Process groups without a GPU: mmengine's ``init_dist`` calls CUDA whatever the backend."""
 
 import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,10 +35,18 @@ def process_group(launcher: str, device: torch.device) -> Iterator[None]:
         return
     if launcher == 'pytorch' and 'RANK' not in os.environ:
         raise UserError('--launcher pytorch needs torchrun: use tools/dist_train.sh or tools/dist_test.sh.')
+    if launcher == 'slurm' and 'SLURM_PROCID' not in os.environ:
+        raise UserError('--launcher slurm needs srun: use tools/slurm_train.sh or tools/slurm_test.sh.')
     if device.type == 'cuda':
         init_dist(launcher, backend='nccl')
     elif launcher == 'pytorch':
         torch.distributed.init_process_group('gloo')
+    elif launcher == 'slurm':
+        hosts = subprocess.check_output(['scontrol', 'show', 'hostnames', os.environ['SLURM_NODELIST']], text=True)
+        os.environ.setdefault('MASTER_ADDR', hosts.split()[0])
+        os.environ.setdefault('MASTER_PORT', '29500')
+        rank, size = (int(os.environ[name]) for name in ('SLURM_PROCID', 'SLURM_NTASKS'))
+        torch.distributed.init_process_group('gloo', rank=rank, world_size=size)
     else:
         raise UserError(f'--launcher {launcher} needs GPUs. On CPUs, use --launcher pytorch.')
     yield

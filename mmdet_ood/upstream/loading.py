@@ -1,10 +1,13 @@
 """Reading checkpoints as data. mmengine unpickles whatever a file holds, or fails under ``weights_only``."""
 
+import os
 import pickle
 import re
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -24,6 +27,7 @@ class _Inert:
         pass
 
 
+_DAMAGED = 'it is damaged, or no checkpoint'
 _STOCK_NAMES = (
     'mmengine.logging.history_buffer.HistoryBuffer',
     'builtins.getattr',
@@ -39,21 +43,31 @@ def _allowing_stock_entries() -> AbstractContextManager:
     return torch.serialization.safe_globals([(_Inert, name) for name in _STOCK_NAMES])
 
 
-def load_plain(path: str | Path) -> Any:
-    """Load a torch file onto the CPU, and refuse one that holds anything but tensors and plain values."""
+@contextmanager
+def guarded_loading(source: object) -> Iterator[None]:
+    """Make every ``torch.load`` in the block refuse a file that holds anything but tensors and plain values."""
     try:
-        with _allowing_stock_entries():
+        # The variable also reaches mmengine's own calls, and torch versions whose default is unsafe.
+        with _allowing_stock_entries(), patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD='1'):
+            os.environ.pop('TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD', None)
+            yield
+    except pickle.UnpicklingError as error:
+        name = re.search(r'(?:GLOBAL|Unsupported class) (\S+)', str(error))
+        reason = f'it holds a pickled {name[1]}, which could run code' if name else _DAMAGED
+        raise UserError(f'{source}: cannot read the checkpoint: {reason}.') from error
+
+
+def load_plain(path: str | Path) -> Any:
+    """Load a torch file onto the CPU, as data."""
+    try:
+        with guarded_loading(path):
             return torch.load(path, map_location='cpu', weights_only=True)
+    except UserError:
+        raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise UserError(f'{path}: cannot read the checkpoint: {error.strerror}.') from error
     except Exception as error:  # What torch raises for a damaged file depends on where the damage is.
-        name = re.search(r'GLOBAL (\S+)', str(error)) if isinstance(error, pickle.UnpicklingError) else None
-        reason = (
-            f'it holds a pickled {name[1]}, which could run code'
-            if name
-            else 'it is damaged, or no checkpoint'
-        )
-        raise UserError(f'{path}: cannot read the checkpoint: {reason}.') from error
+        raise UserError(f'{path}: cannot read the checkpoint: {_DAMAGED}.') from error
 
 
 def to_plain(value: Any) -> Any:

@@ -34,9 +34,7 @@ class _TorchvisionOps(ModuleType):
         return nms(boxes, scores.float(), iou_threshold)
 
     @staticmethod
-    def roi_align_forward(
-        maps: Tensor, rois: Tensor, output: Tensor, *argmax: Tensor, **options: Any
-    ) -> None:
+    def roi_align_forward(maps: Tensor, rois: Tensor, output: Tensor, *argmax: Tensor, **options: Any) -> None:
         from torchvision.ops import roi_align
 
         scale, height, width, ratio, aligned = _roi_align_options(**options)
@@ -50,9 +48,7 @@ class _TorchvisionOps(ModuleType):
 
         scale, height, width, ratio, aligned = _roi_align_options(**options)
         backward = torch.ops.torchvision._roi_align_backward
-        result.copy_(
-            backward(grad.float(), rois.float(), scale, height, width, *result.shape, ratio, aligned)
-        )
+        result.copy_(backward(grad.float(), rois.float(), scale, height, width, *result.shape, ratio, aligned))
 
     def __getattr__(self, name: str) -> Callable[..., NoReturn]:
         if name.startswith('__'):
@@ -82,10 +78,15 @@ def _refuse(what: str) -> NoReturn:
     )
 
 
-def provide_mmcv_ext() -> None:
-    """Install the stand-in, unless mmcv is compiled. This imports neither mmcv nor torch."""
+def is_compiled() -> bool:
+    """Whether mmcv has its extension. This imports neither mmcv nor torch."""
     mmcv = find_spec('mmcv')
-    if _NAME in sys.modules or mmcv is None or PathFinder.find_spec(_NAME, mmcv.submodule_search_locations):
+    return mmcv is not None and PathFinder.find_spec(_NAME, mmcv.submodule_search_locations) is not None
+
+
+def provide_mmcv_ext() -> None:
+    """Install the stand-in, unless mmcv is compiled."""
+    if _NAME in sys.modules or is_compiled():
         return
     module = _TorchvisionOps(_NAME)
     module.__spec__ = ModuleSpec(_NAME, loader=None)

@@ -29,9 +29,7 @@ def vetted(config: Any, source: str, key: str = '') -> Any:
         if config[name]:
             raise UserError(f'{source}: its config sets {name}, which could load or run other files.')
     if config.get('_scope_') not in (None, 'mmdet', 'mmengine'):
-        raise UserError(
-            f'{source}: its config names the scope {config["_scope_"]!r}, which would be imported.'
-        )
+        raise UserError(f'{source}: its config names the scope {config["_scope_"]!r}, which would be imported.')
     if 'type' in config and not _is_registered(config['type']):
         raise UserError(
             f'{source}: its config names {config["type"]!r} (in {key}), which is not a registered component. '
@@ -55,9 +53,7 @@ def _is_registered(name: Any) -> bool:
     name = name.removeprefix('mmdet.')
     if name in _UNSAFE_TYPES or not name.isidentifier():
         return False
-    return name in _PLAIN_TYPES or any(
-        _holds(registry, name) for registry in (MODELS, TASK_UTILS, TRANSFORMS)
-    )
+    return name in _PLAIN_TYPES or any(_holds(registry, name) for registry in (MODELS, TASK_UTILS, TRANSFORMS))
 
 
 def _holds(registry: Registry | None, name: str) -> bool:

@@ -26,9 +26,7 @@ def draw_detections(pixels: np.ndarray, detections: InstanceData, classes: Seque
     stroke = max(2, max(picture.size) // 300)
 
     fields = (detections.scores, detections.bboxes * zoom, detections.labels, detections.is_ood)
-    rows = sorted(
-        zip(*(field.tolist() for field in fields), strict=True)
-    )  # The most confident end up on top.
+    rows = sorted(zip(*(field.tolist() for field in fields), strict=True))  # The most confident end up on top.
     colours = [UNKNOWN_COLOUR if row[3] else _KNOWN_COLOURS[row[2] % len(_KNOWN_COLOURS)] for row in rows]
     for (_, box, _, _), colour in zip(rows, colours, strict=True):
         draw.rectangle(box, outline=colour, width=stroke)

@@ -20,10 +20,7 @@ def film(path: Path, frames_per_second: float) -> Iterator[Callable[[Image.Image
 
         def append(picture: Image.Image) -> None:
             codec = cv2.VideoWriter.fourcc(*'mp4v')
-            if not (
-                writer.isOpened()
-                or writer.open(str(partial.absolute()), codec, frames_per_second, picture.size)
-            ):
+            if not (writer.isOpened() or writer.open(str(partial.absolute()), codec, frames_per_second, picture.size)):
                 raise UserError(f'{path}: cannot write a video of {picture.width}x{picture.height}.')
             writer.write(np.ascontiguousarray(np.asarray(picture)[..., ::-1]))
 

@@ -19,9 +19,7 @@ class PictureFolder:
         real = os.path.realpath(folder)
         for path in inputs:
             if Path(os.path.realpath(path)).is_relative_to(real):
-                raise UserError(
-                    f'{folder}: it holds the input {path}, which a picture could replace. Use another.'
-                )
+                raise UserError(f'{folder}: it holds the input {path}, which a picture could replace. Use another.')
 
     def reserve(self, name: str | Path, suffixes: tuple[str, ...] = ('.jpg', '.jpeg', '.png')) -> Path:
         """Return a path for the picture of an input's relative name, with one of the ``suffixes``."""

@@ -32,9 +32,7 @@ def plot_roc(known: np.ndarray, unknown: Mapping[str, np.ndarray]) -> Image.Imag
     axes = _axes('unknown detections accepted', 'known detections accepted')
     for label, scores, colour in _unknown_series(unknown):
         if len(scores) and len(known):
-            false, true, _ = roc_curve(
-                np.repeat([1, 0], [len(known), len(scores)]), np.concatenate([known, scores])
-            )
+            false, true, _ = roc_curve(np.repeat([1, 0], [len(known), len(scores)]), np.concatenate([known, scores]))
             axes.plot(false, true, color=colour, label=label)
     axes.axhline(0.95, color='black', linestyle='--', linewidth=1, label='95%')
     axes.set(xlim=(0, 1), ylim=(0, 1.01))
@@ -49,9 +47,7 @@ def _unknown_series(unknown: Mapping[str, np.ndarray]) -> list[tuple[str, np.nda
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(5.2, 3.6), dpi=150, layout='constrained').add_subplot(
-        xlabel=x_label, ylabel=y_label
-    )
+    axes = Figure(figsize=(5.2, 3.6), dpi=150, layout='constrained').add_subplot(xlabel=x_label, ylabel=y_label)
     axes.spines[['top', 'right']].set_visible(False)
     return axes
 

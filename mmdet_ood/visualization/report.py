@@ -52,12 +52,8 @@ def render_report(
         page['plots'] = {name: _data_url(plot, 'png') for name, plot in plots.items()}
         page['recall'] = _recall_table(known, model.classes)
         page['galleries'] = {
-            'The worst unknown objects that were accepted as known': _gallery(
-                images, model.classes, is_ood_set=True
-            ),
-            'The worst known objects that were flagged as unknown': _gallery(
-                images, model.classes, is_ood_set=False
-            ),
+            'The worst unknown objects that were accepted as known': _gallery(images, model.classes, is_ood_set=True),
+            'The worst known objects that were flagged as unknown': _gallery(images, model.classes, is_ood_set=False),
         }
     source = Path(__file__).with_name('report.html.jinja').read_text(encoding='utf-8')
     return jinja2.Template(source, autoescape=True).render(

@@ -1,4 +1,4 @@
-"""MPD, equation by equation, on the full complex spectrum and one image at a time."""
+"""MPD, equation by equation, on the full complex spectrum."""
 
 import torch
 import torch.nn.functional as F
@@ -9,7 +9,7 @@ def amplitude_and_phase(maps):
     height, width = maps.shape[-2:]
     is_real = (2 * torch.arange(height) % height == 0)[:, None] & (2 * torch.arange(width) % width == 0)
     # Where a frequency is its own negative the spectrum is real, and a negative value has the phase +π.
-    imaginary = torch.where(is_real, 0.0, spectrum.imag)
+    imaginary = torch.where(is_real.to(maps.device), 0.0, spectrum.imag)
     return spectrum.abs(), torch.atan2(imaginary, spectrum.real)
 
 
@@ -24,7 +24,7 @@ def gaussian_average(phase, kernel_size, sigma):
     kernel = torch.exp(-(offsets[:, None] ** 2 + offsets**2) / (2 * sigma**2))
     rows, columns = (torch.arange(-radius, side + radius) % side for side in phase.shape[-2:])
     channels = phase.shape[1]
-    weight = (kernel / kernel.sum()).expand(channels, 1, -1, -1)
+    weight = (kernel / kernel.sum()).to(phase.device).expand(channels, 1, -1, -1)
     return F.conv2d(phase[:, :, rows][..., columns], weight, groups=channels)
 
 
@@ -37,17 +37,15 @@ def unet(net, maps, step):
     return net.head(full)
 
 
-def one_image(neck, source):
-    """Return the maps and the unreduced loss terms of one image's map (1, C, H, W)."""
+def one_level(neck, source):
+    """Return the maps and the unreduced loss terms of unpadded maps (N, C, H, W)."""
     steps = neck.steps
     amplitude, phase = amplitude_and_phase(source.detach())
     phases = [phase]
     for _ in range(steps):
         phases.append(gaussian_average(phases[-1], neck.kernel_size, neck.sigma))
     averaged = ifft(phases[steps], amplitude)
-    maps = {
-        'enhanced': source if neck.fuse is None else neck.fuse(torch.cat([source, source - averaged], dim=1))
-    }
+    maps = {'enhanced': source if neck.fuse is None else neck.fuse(torch.cat([source, source - averaged], dim=1))}
     terms = {}
     is_shared = 'shared' in neck.unets
 
@@ -82,16 +80,18 @@ def one_image(neck, source):
 def neck_loss(neck, levels, extents):
     """Return maps[level][image][name], and the weighted losses (Eq. 9)."""
     results = [
-        [one_image(neck, level[[image], :, :height, :width]) for image, (height, width) in enumerate(sizes)]
+        [one_level(neck, level[[image], :, :height, :width]) for image, (height, width) in enumerate(sizes)]
         for level, sizes in zip(levels, extents, strict=True)
     ]
-    all_terms = [terms for level in results for _, terms in level]
-    losses = {
-        name: getattr(neck, name).loss_weight
-        * torch.cat([terms[name].flatten() for terms in all_terms]).mean()
-        for name in all_terms[0]
-    }
+    losses = reduce(neck, [terms for level in results for _, terms in level])
     return [[maps for maps, _ in level] for level in results], losses
+
+
+def reduce(neck, all_terms):
+    """Average each term over all elements, and weigh it."""
+    totals = {name: sum(terms[name].sum() for terms in all_terms) for name in all_terms[0]}
+    elements = sum(next(iter(terms.values())).numel() for terms in all_terms)
+    return {name: getattr(neck, name).loss_weight * total / elements for name, total in totals.items()}
 
 
 def consistency(logits, augmented_logits):
@@ -103,6 +103,4 @@ def consistency(logits, augmented_logits):
 def uncertainty(known_logits, outlier_logits):
     """Eq. 8, on the known classes' logits."""
     known, outlier = (-logits.exp().sum(dim=1).log() for logits in (known_logits, outlier_logits))
-    return (-((-known).exp() / (1 + (-known).exp())).log()).mean() + (
-        -(1 / (1 + (-outlier).exp())).log()
-    ).mean()
+    return (-((-known).exp() / (1 + (-known).exp())).log()).mean() + (-(1 / (1 + (-outlier).exp())).log()).mean()

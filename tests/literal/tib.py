@@ -41,9 +41,7 @@ def mixture(module, features, noise):
         codes.append(mean + noise(mean) * log_sigma.exp())
         divergences.append(kl(mean, log_sigma))
     affinities = [1.0 if module.mean_gate else features.mean(dim=0) @ code.mean(dim=0) for code in codes]
-    aggregated = sum(
-        affinity / sum(affinities) * code for affinity, code in zip(affinities, codes, strict=True)
-    )
+    aggregated = sum(affinity / sum(affinities) * code for affinity, code in zip(affinities, codes, strict=True))
     alpha = module.fixed_alpha if module.alpha is None else torch.sigmoid(module.alpha(features))
     return aggregated + alpha * features, torch.stack(divergences)
 

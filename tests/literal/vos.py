@@ -7,9 +7,7 @@ def gaussians(queues):
     """Return the means and the shared covariance of a list of (n, D) queues."""
     means = torch.stack([queue.mean(dim=0) for queue in queues])
     centred = torch.cat([queue - mean for queue, mean in zip(queues, means, strict=True)])
-    return means, centred.T @ centred / len(centred) + 1e-4 * torch.eye(
-        centred.shape[1], device=centred.device
-    )
+    return means, centred.T @ centred / len(centred) + 1e-4 * torch.eye(centred.shape[1], device=centred.device)
 
 
 def outliers(means, covariance, draws):

@@ -20,9 +20,7 @@ def boxes_of(path):
 
 
 def dataset(path, classes=('cat',), **options):
-    return AnnotatedImages(
-        str(path), metainfo=dict(classes=classes), pipeline=[dict(type='LoadPhoto')], **options
-    )
+    return AnnotatedImages(str(path), metainfo=dict(classes=classes), pipeline=[dict(type='LoadPhoto')], **options)
 
 
 @pytest.fixture(scope='module')
@@ -37,21 +35,16 @@ def photos(tmp_path_factory):
     image_ids=st.lists(identifiers, min_size=3, max_size=3, unique_by=str),
     category_id=identifiers,
     prefix=st.sampled_from(['', 'images/', 'C:\\Users\\me\\images\\', '../../gone/']),
-    size=st.sampled_from(
-        [{}, dict(width=None, height=None), dict(width='64', height=48.0), dict(width=0, height=0)]
-    ),
+    size=st.sampled_from([{}, dict(width=None, height=None), dict(width='64', height=48.0), dict(width=0, height=0)]),
     encoding=st.sampled_from(['utf-8', 'utf-8-sig', 'utf-16']),
 )
 def test_coco_as_people_export_it(photos, image_ids, category_id, prefix, size, encoding):
     names = ['a.jpg', 'B.JPEG', 'café 猫.png']
     content = dict(
-        images=[
-            dict(id=key, file_name=prefix + name, **size) for key, name in zip(image_ids, names, strict=True)
-        ],
+        images=[dict(id=key, file_name=prefix + name, **size) for key, name in zip(image_ids, names, strict=True)],
         categories=[dict(id=category_id, name='猫')],
         annotations=[
-            dict(id=0, image_id=str(key), category_id=category_id, bbox=[1, '2', 10, 20.0])
-            for key in image_ids[1:]
+            dict(id=0, image_id=str(key), category_id=category_id, bbox=[1, '2', 10, 20.0]) for key in image_ids[1:]
         ],
     )
     (photos / 'labels.json').write_text(json.dumps(content, ensure_ascii=False), encoding=encoding)

@@ -23,16 +23,13 @@ def splits_of(data, val_data=None, config=TINY_MPD):
     use_data(cfg, data and str(data), val_data and str(val_data))
     datasets = (build_for_inference(cfg, split) for split in ('train', 'val', 'test'))
     return [
-        ''.join(sorted(Path(each.get_data_info(i)['img_path']).stem for i in range(len(each))))
-        for each in datasets
+        ''.join(sorted(Path(each.get_data_info(i)['img_path']).stem for i in range(len(each)))) for each in datasets
     ]
 
 
 @given(copies=st.lists(st.integers(1, 4), min_size=2, max_size=40), random=st.randoms())
 def test_a_holdout_keeps_copies_together_whatever_their_order(copies, random):
-    paths = [
-        Path(f'{photo}_jpg.rf.{copy:032x}.jpg') for photo, count in enumerate(copies) for copy in range(count)
-    ]
+    paths = [Path(f'{photo}_jpg.rf.{copy:032x}.jpg') for photo, count in enumerate(copies) for copy in range(count)]
     held = {path for path, is_held in zip(paths, held_out(paths), strict=True) if is_held}
     photos = [{path.name.split('.')[0] for path in side} for side in (held, set(paths) - held)]
     assert all(photos) and not photos[0] & photos[1]
@@ -135,10 +132,7 @@ def test_the_vos_layout_works_unchanged(tmp_path, monkeypatch):
 )
 def test_real_exports_train(shared, tmp_path, capsys, name, images, boxes, classes):
     folder = shared / 'data' / 'exports' / name
-    assert (
-        run('train', TINY_MPD, '--data', folder, '--max-iters', 2, '--batch-size', 2, '--work-dir', tmp_path)
-        == 0
-    )
+    assert run('train', TINY_MPD, '--data', folder, '--max-iters', 2, '--batch-size', 2, '--work-dir', tmp_path) == 0
     assert f'{images} images, {boxes} boxes, {classes} classes' in capsys.readouterr().out
 
 

@@ -21,9 +21,7 @@ scores = st.lists(st.integers(-5, 5) | st.floats(-5, 5), min_size=1, max_size=60
 def test_the_vos_protocol_matches_the_reference(shared):
     for case in read_json(shared / 'oracles' / 'fpr95_auroc_aupr.json')['cases']:
         found = ood_metrics(case['id_scores'], case['ood_scores'], protocol='vos')
-        assert {key.lower(): value for key, value in found.items()} == pytest.approx(
-            case['expected'], abs=1e-9
-        )
+        assert {key.lower(): value for key, value in found.items()} == pytest.approx(case['expected'], abs=1e-9)
 
 
 def test_map_and_the_cut_match_the_reference(shared):
@@ -42,19 +40,13 @@ def test_map_and_the_cut_match_the_reference(shared):
             )
 
         images = [
-            ImageResult(
-                *arrays(case['detections'], image, 'score'), *arrays(truth['annotations'], image, 'iscrowd')
-            )
+            ImageResult(*arrays(case['detections'], image, 'score'), *arrays(truth['annotations'], image, 'iscrowd'))
             for image in truth['images']
         ]
         tables = precision_tables(images, len(categories))
         found = tables.mean_ap(), tables.mean_ap(0), tables.mean_ap(5), tables.f1_cut(with_vos_quirk=True)
-        assert found == pytest.approx(
-            [expected[key] for key in ('mAP', 'mAP50', 'mAP75', 'threshold')], abs=1e-9
-        )
-        assert tables.f1_cut() == pytest.approx(
-            np.mean([cut for cut in expected['per_class_threshold'] if cut > 0])
-        )
+        assert found == pytest.approx([expected[key] for key in ('mAP', 'mAP50', 'mAP75', 'threshold')], abs=1e-9)
+        assert tables.f1_cut() == pytest.approx(np.mean([cut for cut in expected['per_class_threshold'] if cut > 0]))
 
 
 @given(known=scores, unknown=scores)
@@ -161,16 +153,12 @@ def test_resampled_ap_is_the_ap_of_the_resampled_images(seed):
 
 def test_intervals_resample_images_and_not_detections():
     known, unknown = random_images(100), random_images(100, 'zoo', seed=1)
-    low, high = bootstrap_intervals(known + unknown, precision_tables(known, 2), 0, 'default')[
-        'ood/zoo/false_alarms'
-    ]
+    low, high = bootstrap_intervals(known + unknown, precision_tables(known, 2), 0, 'default')['ood/zoo/false_alarms']
     # An image's six detections share one verdict, so there are 100 independent draws and not 600.
     rate = np.mean([not image.is_ood[0] for image in unknown])
     assert high - low == pytest.approx(600 * 2 * 1.96 * (rate * (1 - rate) / 100) ** 0.5, rel=0.25)
 
 
 def test_a_rare_class_that_is_always_rejected_is_marked():
-    table = format_acceptance(
-        ['common', 'rare', 'absent'], *np.array([[900, 3, 0], [900, 3, 0], [858, 0, 0]]), 0.95
-    )
+    table = format_acceptance(['common', 'rare', 'absent'], *np.array([[900, 3, 0], [900, 3, 0], [858, 0, 0]]), 0.95)
     assert ['often rejected' in line for line in table.splitlines()[2:]] == [False, True, False]

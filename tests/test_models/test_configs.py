@@ -17,6 +17,7 @@ from mmdet_ood.engine.data import config_classes
 from mmdet_ood.models.detectors import ScoredDetector
 from mmdet_ood.upstream.registry_guard import vetted
 from tests.helpers import ROOT, TINY_MPD, make_batch
+from tests.literal.detector import LiteralDetector, stock_twin
 
 _stepped = set()
 
@@ -32,6 +33,11 @@ def documented_ablations():
 def build(cfg):
     model = MODELS.build(ConfigDict(vetted(cfg.model.to_dict(), 'the config')))
     model.init_weights()
+    for norm in model.modules():  # Some start at zero, which would hide their blocks.
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            norm.weight.data.uniform_(0.3, 0.6)
+            norm.running_var.uniform_(0.8, 1.2)
+            norm.running_mean.normal_(std=0.1)
     return model
 
 
@@ -52,9 +58,7 @@ def step_and_predict(cfg, model, batch):
     return terms
 
 
-@pytest.mark.parametrize(
-    ('name', 'options'), [*((name, '') for name in shipped_configs()), *documented_ablations()]
-)
+@pytest.mark.parametrize(('name', 'options'), [*((name, '') for name in shipped_configs()), *documented_ablations()])
 def test_a_config_builds_trains_and_predicts(name, options):
     cfg = load_config(name, parse_cfg_options(shlex.split(options)))
     assert cfg.model.roi_head.bbox_head.num_classes == len(config_classes(cfg))
@@ -89,9 +93,7 @@ def test_awkward_batches(name, amp, batch):
 
 
 @pytest.mark.parametrize('name', [TINY_MPD, 'faster-rcnn_tiny_tib_digits'])
-@pytest.mark.parametrize(
-    'options', [{'model.test_cfg.rcnn.score_thr': 1}, {'model.test_cfg.rpn.min_bbox_size': 999}]
-)
+@pytest.mark.parametrize('options', [{'model.test_cfg.rcnn.score_thr': 1}, {'model.test_cfg.rpn.min_bbox_size': 999}])
 def test_no_detections_and_no_proposals(name, options):
     with torch.no_grad():
         detections = build(load_config(name, options)).eval().test_step(make_batch())[0].pred_instances
@@ -112,24 +114,32 @@ def test_the_baseline_is_stock_faster_rcnn():
     torch.manual_seed(0)
     ours = build(cfg).eval()
     torch.nn.init.normal_(ours.roi_head.bbox_head.fc_cls.weight, std=0.3)
-    layer = dict(type='RoIAlign', output_size=7, sampling_ratio=2)
-    cfg.model.update(type='FasterRCNN')
-    cfg.model.roi_head.update(type='StandardRoIHead')
-    cfg.model.roi_head.bbox_head.update(type='Shared2FCBBoxHead')
-    cfg.model.roi_head.bbox_roi_extractor = dict(
-        type='SingleRoIExtractor',
-        roi_layer=layer,
-        out_channels=128,
-        featmap_strides=[8, 16, 32],
-        finest_scale=40,
-    )
-    stock = build(cfg).eval()
-    stock.load_state_dict(ours.state_dict())
+    stock = stock_twin(cfg.model, ours).eval()
     with torch.no_grad():
         found, expected = (model.test_step(make_batch())[0].pred_instances[:20] for model in (ours, stock))
     assert found.labels.tolist() == expected.labels.tolist()
     torch.testing.assert_close(found.bboxes, expected.bboxes, atol=1e-3, rtol=0)
     torch.testing.assert_close(found.scores, expected.scores, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize('name', ['faster-rcnn_r18_mpd_minivoc', 'faster-rcnn_r18_tib_minivoc'])
+def test_a_whole_training_step_matches_the_literal_detector(name, monkeypatch):
+    cfg = load_config(name)
+    torch.manual_seed(0)
+    ours = build(cfg)
+    monkeypatch.setattr(torch.Tensor, 'normal_', lambda self, *args, **kwargs: self.fill_(0.7))
+    literal = LiteralDetector(cfg.model, ours, noise=lambda like: torch.full_like(like, 0.7))
+    results = []
+    for model in (ours, literal):
+        data = model.train().data_preprocessor(make_batch(sizes=[(64, 96)] * 2), True)
+        torch.manual_seed(0)
+        total, terms = model.parse_losses(model.loss(data['inputs'], data['data_samples']))
+        total.backward()
+        results.append(dict(terms))
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-6)
+    for key in ('backbone.layer2.0.conv1.weight', 'roi_head.bbox_head.shared_fcs.0.weight'):
+        found, expected = (model.get_parameter(key).grad for model in (ours, literal.stock))
+        assert (found - expected).norm() < 1e-2 * expected.norm()
 
 
 def test_max_iters_scales_every_step_of_the_schedule():

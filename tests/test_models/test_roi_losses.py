@@ -31,7 +31,8 @@ def make_record(labels=LABELS):
         chosen = embeddings[name] if indices is None else embeddings[name][indices]
         return RoIFeatures(chosen, classify(chosen))
 
-    return RoIRecord(labels, torch.ones(len(labels)), 3, describe(None, None), classify, describe)
+    foreground = (labels < 3).nonzero()[:, 0]
+    return RoIRecord(labels, torch.ones(len(labels)), 3, foreground, 9, describe(None, None), classify, describe)
 
 
 @pytest.fixture(autouse=True)
@@ -44,9 +45,7 @@ def step():
 def test_the_papers_losses_match_their_equations():
     record = make_record()
     real, outlier, augmented = (record.sampled(name).logits for name in (None, 'ood', 'aug'))
-    assert_close(
-        UncertaintyLoss(0.1)(record), 0.1 * mpd.uncertainty(real[FOREGROUND, :3], outlier[FOREGROUND, :3])
-    )
+    assert_close(UncertaintyLoss(0.1)(record), 0.1 * mpd.uncertainty(real[FOREGROUND, :3], outlier[FOREGROUND, :3]))
     assert_close(ConsistencyLoss(2)(record), 2 * mpd.consistency(real, augmented))
     assert_close(DiscrepancyLoss(2)(record), -2 * tib.discrepancy(real[FOREGROUND], outlier[FOREGROUND], 3))
 
@@ -59,9 +58,7 @@ def test_without_foreground_a_loss_is_zero_and_touches_its_parameters(make, star
     loss = make(start_iter=start_iter)
     value = loss(make_record(torch.tensor([3, 3])))
     value.backward()
-    assert value == 0 and all(
-        each.grad is not None and each.grad.isfinite().all() for each in loss.parameters()
-    )
+    assert value == 0 and all(each.grad is not None and each.grad.isfinite().all() for each in loss.parameters())
 
 
 def test_a_loss_starts_at_its_step(step):
@@ -104,11 +101,10 @@ def test_vos_matches_the_reference_loss_although_a_class_is_missing(head, monkey
     loss, record = VOSLoss(3, 6, queue_size=100, head=head), make_record()
     loss(record)
     outliers = loss.synthesise().float()
-    assert len(outliers) == 2
     monkeypatch.setattr(loss, 'synthesise', lambda: outliers)
     loss.class_weights.data[1] = -1
 
-    logits = torch.cat([record.real.logits[FOREGROUND], record.classify(outliers)])[:, :3]
+    logits = torch.cat([record.real.logits[FOREGROUND], record.classify(outliers[[0, 2]])])[:, :3]
     outputs = loss.head((loss.class_weights.relu() * logits.exp()).sum(dim=1, keepdim=True).log())
     targets = torch.tensor([1, 1, 1, 1, 0, 0])
     expected = (
@@ -141,9 +137,9 @@ def test_the_normaliser_matches_scipy(concentration, dimensions):
     order = dimensions / 2 - 1
     log_bessel = math.log(ive(order, concentration)) + concentration
     expected = order * math.log(concentration) - dimensions / 2 * math.log(2 * math.pi) - log_bessel
-    assert log_normaliser(
-        torch.tensor(concentration, dtype=torch.float64), dimensions
-    ).item() == pytest.approx(expected)
+    assert log_normaliser(torch.tensor(concentration, dtype=torch.float64), dimensions).item() == pytest.approx(
+        expected
+    )
 
 
 def test_siren_matches_the_reference_loop():
@@ -156,9 +152,7 @@ def test_siren_matches_the_reference_loop():
     for direction, label in zip(directions, LABELS[FOREGROUND], strict=True):
         prototypes[label] = F.normalize(0.95 * prototypes[label] + 0.05 * direction, dim=0)
     kappa = loss.concentration.detach().numpy().astype(float)
-    densities = (
-        kappa**3 / (ive(3, kappa) * np.exp(kappa)) * np.exp(kappa * (directions @ prototypes.T).numpy())
-    )
+    densities = kappa**3 / (ive(3, kappa) * np.exp(kappa)) * np.exp(kappa * (directions @ prototypes.T).numpy())
     posterior = (densities / densities.sum(axis=1, keepdims=True))[range(4), LABELS[FOREGROUND]]
     assert_close(loss.prototypes, prototypes)
     assert value.item() == pytest.approx(-0.1 * np.log(posterior + 1e-6).mean(), rel=1e-4)

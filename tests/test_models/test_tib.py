@@ -33,9 +33,7 @@ def test_the_neck_matches_the_literal_version_on_each_image_alone(fixed_noise):
         own = (slice(image, image + 1), slice(None), slice(height), slice(width))
         *expected, divergence = literal.streams(neck, level[own], fixed_noise)
         divergences.append(divergence.flatten())
-        for fast, plain in zip(
-            (output.maps[0][own], output.extra_maps['ood'][0][own]), expected, strict=True
-        ):
+        for fast, plain in zip((output.maps[0][own], output.extra_maps['ood'][0][own]), expected, strict=True):
             assert_close(fast, plain)
             fast_total, plain_total = fast_total + fast.sin().sum(), plain_total + plain.sin().sum()
         assert_close(neck([level], [EXTENTS])[0][own], literal.streams(neck, level[own], torch.zeros_like)[0])

@@ -13,9 +13,7 @@ from tests.literal import mpd as literal
 sizes = st.tuples(st.integers(1, 23), st.integers(1, 23))
 
 
-@given(
-    size=sizes, steps=st.integers(1, 5), kernel_size=st.sampled_from([1, 3, 5, 7]), with_targets=st.booleans()
-)
+@given(size=sizes, steps=st.integers(1, 5), kernel_size=st.sampled_from([1, 3, 5, 7]), with_targets=st.booleans())
 def test_the_half_spectrum_gives_the_full_one_exactly(size, steps, kernel_size, with_targets):
     torch.manual_seed(0)
     maps = torch.randn(2, 3, *size, dtype=torch.float64)

@@ -35,9 +35,7 @@ def test_values_and_gradients_match_torchvision(seed, height, width, count, bins
 
     table = build_roi_table(rois, levels, [each.shape for each in maps], STRIDES, bins, ratio)
     pooled = table.pool(flatten_levels(maps))
-    by_level = [
-        roi_align(m, rois, bins, 1 / s, ratio, aligned=True) for m, s in zip(maps, STRIDES, strict=True)
-    ]
+    by_level = [roi_align(m, rois, bins, 1 / s, ratio, aligned=True) for m, s in zip(maps, STRIDES, strict=True)]
     expected = torch.stack(by_level)[levels, torch.arange(count)]
     assert_close(pooled, expected)
     upstream = torch.randn_like(expected)
@@ -62,8 +60,5 @@ def test_half_precision_maps_do_not_move_the_boxes():
 def test_levels_are_chosen_as_in_mmdet():
     sides = torch.tensor([10.0, 111, 112, 223, 224, 900])
     rois = torch.cat([torch.zeros(6, 3), sides[:, None], sides[:, None]], dim=1)
-    maps = [
-        torch.full((1, 1, 1024 // stride, 1024 // stride), float(level))
-        for level, stride in enumerate(STRIDES)
-    ]
+    maps = [torch.full((1, 1, 1024 // stride, 1024 // stride), float(level)) for level, stride in enumerate(STRIDES)]
     assert TableRoIExtractor(STRIDES)(maps, rois).mean(dim=(1, 2, 3)).round().tolist() == [0, 0, 1, 1, 2, 2]

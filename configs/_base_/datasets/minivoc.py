@@ -1,8 +1,6 @@
 # 5,011 PASCAL VOC 2007 photos at a long side of 320, and COCO photos with no VOC class. See docs/data.md.
 data_root = 'data/minivoc'
-_layout = (
-    'This config reads minivoc from data/minivoc (VOC2007/, ood_val/, ood_test/). Or pass --data and --ood.'
-)
+_layout = 'This config reads minivoc from data/minivoc (VOC2007/, ood_val/, ood_test/). Or pass --data and --ood.'
 _classes = (
     *('aeroplane', 'bicycle', 'bird', 'boat', 'bottle', 'bus', 'car', 'cat', 'chair', 'cow', 'diningtable'),
     *('dog', 'horse', 'motorbike', 'person', 'pottedplant', 'sheep', 'sofa', 'train', 'tvmonitor'),
@@ -31,7 +29,5 @@ train_dataloader = dict(
     dataset=dict(_known, ann_file='VOC2007/ImageSets/Main/train.txt', pipeline=train_pipeline),
 )
 val_dataloader = dict(dataset=dict(_known, ann_file='VOC2007/ImageSets/Main/val.txt', pipeline=test_pipeline))
-test_dataloader = dict(
-    dataset=dict(_known, ann_file='VOC2007/ImageSets/Main/test.txt', pipeline=test_pipeline)
-)
+test_dataloader = dict(dataset=dict(_known, ann_file='VOC2007/ImageSets/Main/test.txt', pipeline=test_pipeline))
 ood_datasets = dict(coco=dict(_source, ann_file='ood_test'))

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torchvision.ops import nms, roi_align
+from torchvision.ops import nms
 
 from ...errors import UserError
 from ...models.detectors import ScoredDetector
@@ -23,9 +23,7 @@ class DetectorGraph(nn.Module):
         self.model, self.detector = model, model.detector
         self.with_verdicts = all(leaf.is_exportable for leaf in model.scorer.leaves())
         steps = pipeline[1:-1]
-        if [step['type'] for step in steps] != ['Resize'] or steps[0].get(
-            'interpolation', 'bilinear'
-        ) != 'bilinear':
+        if [step['type'] for step in steps] != ['Resize'] or steps[0].get('interpolation', 'bilinear') != 'bilinear':
             raise UserError('Only a test pipeline of one bilinear Resize can be exported.')
         self.resize = steps[0]
         for stage in (self.detector.test_cfg.rpn, self.detector.test_cfg.rcnn):
@@ -40,9 +38,7 @@ class DetectorGraph(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         old_size = torch._shape_as_tensor(image)[:2]
         size = self._resized_size(old_size)
-        resized = (resize_like_pillow if self.resize.get('backend') == 'pillow' else resize_like_opencv)(
-            image, size
-        )
+        resized = (resize_like_pillow if self.resize.get('backend') == 'pillow' else resize_like_opencv)(image, size)
         maps = self.detector.extract_feat(self._normalised(resized, size))
         if self.detector.method_neck is not None:
             maps = [self.detector.method_neck.traceable(level) for level in maps]
@@ -50,14 +46,13 @@ class DetectorGraph(nn.Module):
         proposals = self._propose(maps, limit)
 
         head, cfg = self.detector.roi_head.bbox_head, self.detector.test_cfg.rcnn
-        embeddings, _ = head.refine(head.embed(self._pool(maps, proposals)), [proposals.shape[0]])
+        pooled = self.detector.roi_head.bbox_roi_extractor(maps, F.pad(proposals, (1, 0)))
+        embeddings, _ = head.refine(head.embed(pooled), [proposals.shape[0]])
         logits = head.classify(embeddings)
         probabilities = logits.softmax(dim=1)[:, :-1]
         # NMS never lets a box suppress a better one, so the cut can come first.
         assert self.model.calibration is not None
-        candidates = (
-            (probabilities > cfg.score_thr) & (probabilities >= self.model.calibration.score_thr)
-        ).nonzero()
+        candidates = ((probabilities > cfg.score_thr) & (probabilities >= self.model.calibration.score_thr)).nonzero()
         roi, labels = candidates[:, 0], candidates[:, 1]
         scores = probabilities[roi, labels]
         per_roi = 1 if head.reg_class_agnostic else head.num_classes
@@ -71,9 +66,7 @@ class DetectorGraph(nn.Module):
         outputs = boxes[has_area], labels[keep], scores[keep]
         if not self.with_verdicts:
             return outputs
-        found = SimpleNamespace(
-            logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep]
-        )
+        found = SimpleNamespace(logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep])
         unused: Any = None
         scene = Scene(found, len(self.model.classes), unused, self.detector, unused, unused)
         id_scores = self.model.scorer.combine(
@@ -116,19 +109,6 @@ class DetectorGraph(nn.Module):
         boxes, scores, levels = (torch.cat(each) for each in zip(*parts, strict=True))
         valid = _larger_than(boxes, cfg.get('min_bbox_size', -1))
         return boxes[valid][_nms_by_group(boxes[valid], scores[valid], levels[valid], cfg)]
-
-    def _pool(self, maps: Sequence[Tensor], boxes: Tensor) -> Tensor:
-        extractor = self.detector.roi_head.bbox_roi_extractor
-        rois = F.pad(boxes, (1, 0))
-        levels = extractor.levels_of(rois)
-        members = [(levels == level).nonzero()[:, 0] for level in range(extractor.num_inputs)]
-        pooled = [
-            roi_align(
-                level, rois[each], extractor.output_size, 1 / stride, extractor.sampling_ratio, aligned=True
-            )
-            for level, each, stride in zip(maps, members, extractor.featmap_strides, strict=False)
-        ]
-        return torch.cat(pooled)[torch.cat(members).argsort()]
 
 
 def _decode(coder: Any, anchors: Tensor, deltas: Tensor, limit: Tensor) -> Tensor:

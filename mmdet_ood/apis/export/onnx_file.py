@@ -41,10 +41,8 @@ def export_onnx(checkpoint: str | Path, out: str | Path) -> list[Path]:
     image = torch.randint(256, (240, 320, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
     files = {}
     if is_verified:
-        inputs = dict(image=image, boxes=torch.tensor([[9.0, 9, 99, 99]] * 2), labels=torch.tensor([0, 0]))
-        files[out] = _trace(
-            VerifierGraph(model.scorer, model.calibration), inputs, ['id_scores', 'is_ood'], model
-        )
+        inputs = dict(image=image, boxes=torch.tensor([[9.0, 9, 99, 99]] * 2))
+        files[out] = _trace(VerifierGraph(model.scorer, model.calibration), inputs, ['id_scores', 'is_ood'], model)
     if is_ours:
         graph = DetectorGraph(model, inference_pipeline(inferencer.cfg))
         path = out.with_suffix('.detector.onnx') if is_verified else out

@@ -43,9 +43,7 @@ def _pillow_pass(image: Tensor, new: Tensor) -> Tensor:
     support = scale.clamp(min=1)
     centres = (torch.arange(new).double()[:, None] + 0.5) * scale  # type: ignore[call-overload]
     taps = (centres - support + 0.5).floor().long() + torch.arange(support.ceil().long() * 2 + 1)  # type: ignore[call-overload]
-    weights = (1 - ((taps.double() + 0.5 - centres) / support).abs()).clamp(min=0) * (
-        (taps >= 0) & (taps < old)
-    )
+    weights = (1 - ((taps.double() + 0.5 - centres) / support).abs()).clamp(min=0) * ((taps >= 0) & (taps < old))
     weights = (weights / weights.sum(dim=1, keepdim=True) * 2**22 + 0.5).floor().int()
     samples = image[torch.minimum(taps.clamp(min=0), old - 1)].int()
     return _shifted((samples * weights[:, :, None, None]).sum(dim=1, dtype=torch.int32) + 2**21, 22)

@@ -8,17 +8,17 @@ from ...scorers import Verifier
 
 
 class VerifierGraph(nn.Module):
-    """From a uint8 BGR image (H, W, 3), boxes (D, 4) and labels (D,) to ``id_scores`` and ``is_ood``."""
+    """From a uint8 BGR image (H, W, 3) and boxes (D, 4) to ``id_scores`` and ``is_ood``."""
 
     def __init__(self, verifier: Verifier, calibration: Calibration) -> None:
         super().__init__()
         self.verifier, self.calibration = verifier, calibration
 
-    def forward(self, image: Tensor, boxes: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, image: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
         # The runtime cannot reshape an empty batch, so no detections become one dummy.
-        count = torch._shape_as_tensor(labels)[0]
+        count = torch._shape_as_tensor(boxes)[0]
         boxes = torch.cat([boxes, torch.tensor([[0.0, 0, 1, 1]])])[: count.clamp(min=1)]
-        labels = torch.cat([labels, torch.tensor([0])])[: count.clamp(min=1)]
         assert self.verifier.encoder is not None
-        id_scores = self.verifier.score(self.verifier.encoder(image, boxes), labels)[:count]
+        unused_labels = boxes[:, 0].long()
+        id_scores = self.verifier.score(self.verifier.encoder(image.float(), boxes), unused_labels)[:count]
         return id_scores, self.calibration.is_ood(id_scores)

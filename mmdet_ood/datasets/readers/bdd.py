@@ -31,14 +31,10 @@ def read_bdd(frames: list, path: Path, image_folders: Sequence[Path]) -> Annotat
             names.append(frame['name'].strip())
             boxes.append([_read_box(label) for label in frame.get('labels') or [] if label.get('box2d')])
     paths = locate_images(names, image_folders, path)
-    return Annotations(
-        [ImageRecord(file, None, each) for file, each in zip(paths, boxes, strict=True)], list(CLASSES)
-    )
+    return Annotations([ImageRecord(file, None, each) for file, each in zip(paths, boxes, strict=True)], list(CLASSES))
 
 
 def _read_box(label: dict) -> Box:
     name = label['category']
     is_crowd = name in _IGNORED_AS or (label.get('attributes') or {}).get('crowd') is True
-    return make_box(
-        _IGNORED_AS.get(name, name), [label['box2d'][key] for key in ('x1', 'y1', 'x2', 'y2')], is_crowd
-    )
+    return make_box(_IGNORED_AS.get(name, name), [label['box2d'][key] for key in ('x1', 'y1', 'x2', 'y2')], is_crowd)

@@ -27,9 +27,7 @@ def read_coco(content: dict, path: Path, image_folders: Sequence[Path]) -> Annot
             images_of_id[_key(image['id'])].append(len(names))
             names.append(image['file_name'].strip())
             sizes.append(stated_size(image.get('width'), image.get('height')))
-    records = [
-        ImageRecord(*each) for each in zip(locate_images(names, image_folders, path), sizes, strict=True)
-    ]
+    records = [ImageRecord(*each) for each in zip(locate_images(names, image_folders, path), sizes, strict=True)]
 
     for number, annotation in _entries(content, 'annotations', path):
         with blaming(path, f'annotation {number}'):
@@ -43,9 +41,7 @@ def read_coco(content: dict, path: Path, image_folders: Sequence[Path]) -> Annot
                 raise ValueError(f'its bbox {annotation["bbox"]!r} is not [x, y, width, height]')
             x, y, width, height = map(float, annotation['bbox'])
             is_crowd = annotation.get('iscrowd') in (1, '1')
-            records[owner].boxes.append(
-                make_box(categories[category_id], [x, y, x + width, y + height], is_crowd)
-            )
+            records[owner].boxes.append(make_box(categories[category_id], [x, y, x + width, y + height], is_crowd))
     return Annotations(records, list(dict.fromkeys(categories.values())))
 
 

@@ -68,7 +68,5 @@ def _closest(name: PurePosixPath, candidates: list[Path], source: Path) -> Path:
 
     best, *others = sorted(candidates, key=likeness, reverse=True)
     if others and likeness(others[0]) == likeness(best):
-        raise UserError(
-            f'{source}: the image {str(name)!r} could be {best} or {others[0]}. Remove or rename one.'
-        )
+        raise UserError(f'{source}: the image {str(name)!r} could be {best} or {others[0]}. Remove or rename one.')
     return best

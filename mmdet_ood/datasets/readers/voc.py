@@ -15,9 +15,7 @@ from .records import Annotations, Box, ImageRecord, make_box, stated_size
 
 def subfolder(folder: Path, name: str) -> Path | None:
     """Return the subfolder of that name, in any letter case."""
-    return next(
-        (each for each in sorted(folder.iterdir()) if each.name.lower() == name and each.is_dir()), None
-    )
+    return next((each for each in sorted(folder.iterdir()) if each.name.lower() == name and each.is_dir()), None)
 
 
 def xml_files(root: Path) -> list[Path]:
@@ -53,7 +51,7 @@ def _read_files(files: list[Path], root: Path, source: Path, image_dir: Path | N
     folder = image_dir or subfolder(root, 'jpegimages') or subfolder(root, 'images') or root
     names, contents = [], []
     for file in files:
-        tree = _parse(file)
+        tree = parse_xml(file)
         # The XML file's own name pairs it with its image. <filename> goes stale when files are renamed.
         suffix = Path((tree.findtext('filename') or '').strip()).suffix
         names.append(file.stem + (suffix if is_image(Path('image' + suffix)) else '.jpg'))
@@ -64,16 +62,15 @@ def _read_files(files: list[Path], root: Path, source: Path, image_dir: Path | N
     return Annotations([ImageRecord(path, *content) for path, content in zip(paths, contents, strict=True)])
 
 
-def _parse(file: Path) -> Element:
+def parse_xml(file: Path) -> Element:
+    """Parse one annotation file, within the limits."""
     content = read_bytes(file, MAX_XML_BYTES)
     try:
         tree = fromstring(content)
     except DefusedXmlException as error:
         raise UserError(f'{file}: XML entities are not allowed in annotations.') from error
     except (ParseError, ValueError, LookupError) as error:
-        raise UserError(
-            f'{file}: the file is not valid XML in its stated encoding, or UTF-8: {error}.'
-        ) from error
+        raise UserError(f'{file}: the file is not valid XML in its stated encoding, or UTF-8: {error}.') from error
     if tree.find('/'.join('*' * MAX_XML_DEPTH)) is not None:
         raise UserError(f'{file}: the XML is nested more than {MAX_XML_DEPTH} deep.')
     if tree.tag != 'annotation':

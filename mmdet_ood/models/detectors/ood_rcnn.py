@@ -13,6 +13,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from ...ops import at_least_fp32
+from ...upstream.folded_resnet import can_fold, folded_forward
 from ..necks.base import Extents, Maps, NeckOutput
 
 
@@ -30,7 +31,9 @@ class OODFasterRCNN(TwoStageDetector):
 
     def extract_feat(self, batch_inputs: Tensor) -> Maps:
         """Return the maps before the method neck."""
-        return super().extract_feat(batch_inputs.contiguous(memory_format=torch.channels_last))
+        images = batch_inputs.contiguous(memory_format=torch.channels_last)
+        maps = folded_forward(self.backbone, images) if can_fold(self.backbone) else self.backbone(images)
+        return self.neck(maps) if self.with_neck else maps
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:
         maps = self.extract_feat(batch_inputs)
@@ -38,19 +41,13 @@ class OODFasterRCNN(TwoStageDetector):
         if self.method_neck is not None:
             neck = self.method_neck.loss(maps, self._extents(maps, batch_data_samples))
         rpn_losses, proposals = self._rpn_loss(neck.maps, batch_data_samples)
-        return (
-            rpn_losses
-            | self.roi_head.loss(neck.maps, proposals, batch_data_samples, neck.extra_maps)
-            | neck.losses
-        )
+        return rpn_losses | self.roi_head.loss(neck.maps, proposals, batch_data_samples, neck.extra_maps) | neck.losses
 
     def detection_loss(self, inputs: Tensor, samples: list[DetDataSample]) -> Tensor:
         """Return the sum of Faster R-CNN's own four losses. No synthesis runs, and no loss's memory changes."""
         maps = self._detection_maps(inputs, samples)
         rpn_losses, proposals = self._rpn_loss(maps, samples)
-        return self.parse_losses(rpn_losses | self.roi_head.loss(maps, proposals, samples, with_extra=False))[
-            0
-        ]
+        return self.parse_losses(rpn_losses | self.roi_head.loss(maps, proposals, samples, with_extra=False))[0]
 
     def classify_boxes(self, inputs: Tensor, samples: list[DetDataSample], boxes: Tensor) -> Tensor:
         """Return the logits of boxes (R, 4) on a batch of one image."""
@@ -73,9 +70,7 @@ class OODFasterRCNN(TwoStageDetector):
 
     def _rpn_loss(self, maps: Maps, samples: list[DetDataSample]) -> tuple[dict, list[InstanceData]]:
         objects, ignored, metas = unpack_gt_instances(samples)
-        classless = [
-            InstanceData(bboxes=each.bboxes, labels=torch.zeros_like(each.labels)) for each in objects
-        ]
+        classless = [InstanceData(bboxes=each.bboxes, labels=torch.zeros_like(each.labels)) for each in objects]
         outputs = self._rpn_outputs(maps)
         cfg = self.train_cfg.get('rpn_proposal', self.test_cfg.rpn)
         losses = self.rpn_head.loss_by_feat(*outputs, classless, metas, ignored)

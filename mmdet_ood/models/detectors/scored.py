@@ -1,6 +1,7 @@
 """A detector with a scorer and its thresholds, for inference."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -10,7 +11,10 @@ from mmdet.structures import DetDataSample
 from torch import Tensor, nn
 
 from ...errors import UserError
+from ...ops import full_precision
 from ...scorers import Scene, Scorer, UnsuitableError, build_scorer, describe_kept, suitable_scorers
+from ...upstream.precision import autocast, half_precision_features
+from .ood_rcnn import OODFasterRCNN
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class ScoredDetector(nn.Module):
         self.detector, self.classes = detector.eval(), tuple(classes)
         self.scorer: Scorer = build_scorer(scorer)
         self.calibration: Calibration | None = None
+        self.amp = False  # mixed precision in the networks; boxes and scores stay in fp32
         try:
             self.scorer.attach(detector, len(classes))
         except UnsuitableError as error:
@@ -63,10 +68,11 @@ class ScoredDetector(nn.Module):
             inputs, samples = map(list, zip(*group, strict=True))
             originals = [sample.pop('pixels') for sample in samples]
             if detect:
-                samples = self.detector.test_step(dict(inputs=inputs, data_samples=samples))
+                with self._precision():
+                    samples = self.detector.test_step(dict(inputs=inputs, data_samples=samples))
             for image, pixels, sample in zip(inputs, originals, samples, strict=True):
                 detections = sample.pred_instances if detect else sample.gt_instances.to(self.device)
-                yield Scene(detections, len(self.classes), pixels, self.detector, image, sample)
+                yield Scene(detections, len(self.classes), pixels, self.detector, image, sample, self.amp)
 
     def judge(self, scene: Scene, keep: Tensor, id_scores: Tensor) -> DetDataSample:
         """Write the ``id_scores`` of the kept detections, and the verdicts, into the scene's sample."""
@@ -79,17 +85,19 @@ class ScoredDetector(nn.Module):
 
     def to_score(self, scene: Scene, confident_only: bool) -> Tensor:
         """Return which detections get an ``id_score``. The others get -inf, which saves a costly scorer's time."""
-        return scene.detections.scores >= (
-            self.calibration.score_thr if self.calibration and confident_only else -1
-        )
+        return scene.detections.scores >= (self.calibration.score_thr if self.calibration and confident_only else -1)
 
     def test_step(self, data: dict, confident_only: bool = False) -> list[DetDataSample]:
         """Return the predictions for a batch from ``inference_pipeline``."""
         samples = []
         for scene in self.scenes(data):
             keep = self.to_score(scene, confident_only)
-            features = describe_kept([self.scorer], scene, keep)
-            samples.append(
-                self.judge(scene, keep, self.scorer.combine(features, scene.detections.labels[keep]))
-            )
+            with full_precision(keep):
+                features = describe_kept([self.scorer], scene, keep)
+                samples.append(self.judge(scene, keep, self.scorer.combine(features, scene.detections.labels[keep])))
         return samples
+
+    def _precision(self) -> AbstractContextManager:
+        if not isinstance(self.detector, OODFasterRCNN):
+            return half_precision_features(self.detector, self.device, self.amp)
+        return autocast(self.device, True) if self.amp else nullcontext()

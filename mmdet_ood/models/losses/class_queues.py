@@ -1,6 +1,7 @@
 """VOS's per-class feature queues. Shapes: K classes, Q queue size, D embedding width, R RoIs."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .gather import rank_within_class
@@ -18,7 +19,8 @@ class ClassQueues(nn.Module):
 
     def __init__(self, num_classes: int, size: int, channels: int) -> None:
         super().__init__()
-        self.register_buffer('features', torch.zeros(num_classes, size, channels))
+        # Class K is a bin for rows that must not enter, since leaving them out would make a GPU's host wait.
+        self.register_buffer('features', torch.zeros(num_classes + 1, size, channels))
         self.register_buffer('pushed', torch.zeros(num_classes, dtype=torch.long))
         # In float64, where adding and later subtracting the same terms leaves no drift that matters.
         self.register_buffer('sums', torch.zeros(num_classes, channels, dtype=torch.float64))
@@ -31,17 +33,16 @@ class ClassQueues(nn.Module):
 
     @torch.no_grad()
     def push(self, features: Tensor, labels: Tensor) -> None:
-        """Add features (R, D), each in place of its class's oldest."""
-        num_classes, size, _ = self.features.shape
-        ranks, counts = rank_within_class(labels, num_classes)
-        survives = ranks >= counts[labels] - size
-        labels = labels[survives]
-        slots = (self.pushed[labels] + ranks[survives]) % size
-        added = features[survives].to(self.features.dtype)
+        """Add features (R, D), each in place of its class's oldest. Those labelled K are dropped."""
+        num_classes, size = len(self.pushed), self.features.shape[1]
+        ranks, counts = rank_within_class(labels, num_classes + 1)
+        enters = (labels < num_classes) & (ranks >= counts[labels] - size)
+        slots = (F.pad(self.pushed, (0, 1))[labels] + ranks) % size
+        labels, added = labels.where(enters, num_classes), features.where(enters[:, None], 0).to(self.features.dtype)
         new, old = added.double(), self.features[labels, slots].double()  # An empty slot holds zeros.
         self.features[labels, slots] = added
-        self.pushed += counts
-        self.sums.index_add_(0, labels, new - old)
+        self.pushed += counts[:-1]
+        self.sums.index_add_(0, labels.clamp(max=num_classes - 1), new - old)
         self.products.addmm_(torch.cat([new, old]).T, torch.cat([new, -old]))
 
     def gaussians(self) -> tuple[Tensor, Tensor]:

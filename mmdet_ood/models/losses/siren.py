@@ -36,9 +36,7 @@ class SirenLoss(RoILoss):
     ) -> None:
         super().__init__(loss_weight, start_iter)
         self.momentum = momentum
-        self.projection = nn.Sequential(
-            nn.Linear(channels, dimensions), nn.ReLU(), nn.Linear(dimensions, dimensions)
-        )
+        self.projection = nn.Sequential(nn.Linear(channels, dimensions), nn.ReLU(), nn.Linear(dimensions, dimensions))
         self.concentration = nn.Parameter(torch.full((num_classes,), 10.0))
         self.register_buffer('prototypes', torch.zeros(num_classes, dimensions))
 
@@ -49,25 +47,26 @@ class SirenLoss(RoILoss):
     def log_densities(self, directions: Tensor) -> Tensor:
         """Return each class's log density (R, K) at unit vectors."""
         concentration = self.concentration.clamp(*CONCENTRATION_RANGE)
-        return log_normaliser(concentration, directions.shape[1]) + concentration * (
-            directions @ self.prototypes.T
-        )
+        return log_normaliser(concentration, directions.shape[1]) + concentration * (directions @ self.prototypes.T)
 
     def compute(self, record: RoIRecord) -> Tensor:
         labels = record.foreground_labels
         with full_precision(labels):
             directions = self.project(record.foreground().embeddings)
-            self._move_prototypes(*gather_labelled(directions, labels))
+            self._move_prototypes(*gather_labelled(directions, labels, record.num_known, record.most_foreground))
             posterior = self.log_densities(directions).softmax(dim=1).gather(1, labels[:, None])
             return mean_or_zero(-(posterior + 1e-6).log())
 
     @torch.no_grad()
     def _move_prototypes(self, directions: Tensor, labels: Tensor) -> None:
         """RoI after RoI, as the reference does. Classes are independent, so each round moves all of them."""
-        ranks, counts = rank_within_class(labels, len(self.prototypes))
-        rounds = directions.new_zeros(int(counts.max()), *self.prototypes.shape)
+        num_classes, width = self.prototypes.shape
+        ranks, counts = rank_within_class(labels, num_classes + 1)
+        # On a GPU, reading the largest count would make the host wait. Further rounds change nothing.
+        length = int(counts.max()) if counts.is_cpu else len(labels)
+        rounds = directions.new_zeros(length, num_classes + 1, width)
         rounds[ranks, labels] = directions * (1 - self.momentum)
         prototypes = self.prototypes
-        for step in rounds:  # A zero step leaves a prototype as it is.
+        for step in rounds[:, :-1]:  # A zero step leaves a prototype as it is.
             prototypes = F.normalize(step.add(prototypes, alpha=self.momentum), dim=1)
         self.prototypes.copy_(prototypes)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ...ops import full_precision
 from ...ops.gaussian_tail import least_likely_of
 from ..roi_heads.record import RoIRecord
-from .base import RoILoss, mean_or_zero
+from .base import RoILoss
 from .class_queues import ClassQueues
 from .gather import gather_labelled
 
@@ -48,37 +48,35 @@ class VOSLoss(RoILoss):
         self.queues = ClassQueues(num_classes, queue_size, channels)
         self.class_weights = nn.Parameter(torch.rand(num_classes))
         self.head = (
-            nn.Linear(1, 2)
-            if head == 'linear'
-            else nn.Sequential(nn.Linear(1, 512), nn.ReLU(), nn.Linear(512, 1))
+            nn.Linear(1, 2) if head == 'linear' else nn.Sequential(nn.Linear(1, 512), nn.ReLU(), nn.Linear(512, 1))
         )
         self._has_reported = False
 
     def compute(self, record: RoIRecord) -> Tensor:
         known = record.foreground()
         with full_precision(known.logits):
-            self.queues.push(*gather_labelled(known.embeddings, record.foreground_labels))
-            logits = known.logits
+            self.queues.push(
+                *gather_labelled(known.embeddings, record.foreground_labels, record.num_known, record.most_foreground)
+            )
+            logits, weights = known.logits, torch.ones_like(known.logits[:, 0])
             if self.has_started:
                 logits = torch.cat([logits, record.classify(self.synthesise().to(logits.dtype))])
+                weights = torch.cat([weights, self.queues.pushed > 0])
             # A weight at or below zero drops its class. The floor keeps the logarithm finite.
             weighted = logits[:, : record.num_known] + self.class_weights.clamp(min=1e-12).log()
             outputs = self.head(weighted.logsumexp(dim=1, keepdim=True))
             # A two-way softmax is the sigmoid of the difference.
             evidence = outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs[:, 0]
             is_known = (torch.arange(len(logits), device=logits.device) < len(known.logits)).to(logits.dtype)
-            return mean_or_zero(F.binary_cross_entropy_with_logits(evidence, is_known, reduction='none'))
+            total = F.binary_cross_entropy_with_logits(evidence, is_known, weights, reduction='sum')
+            return total / weights.sum().clamp(min=1)
 
     @torch.no_grad()
     def synthesise(self) -> Tensor:
-        """Return one outlier for each class that has been seen."""
-        is_seen = self.queues.pushed > 0
+        """Return one outlier for each class. That of a class with no feature yet means nothing."""
         if not self._has_reported:
             self._has_reported = True
-            unseen = (~is_seen).nonzero()[:, 0].tolist()
+            unseen = (self.queues.pushed == 0).nonzero()[:, 0].tolist()
             waiting = f' The labels {unseen} have no feature yet, and join when they do.' if unseen else ''
-            print_log(
-                f'VOS starts to synthesise.{waiting}', 'current', logging.WARNING if unseen else logging.INFO
-            )
-        means, cholesky = self.queues.gaussians()
-        return least_likely_of(self.draws, means[is_seen], cholesky)
+            print_log(f'VOS starts to synthesise.{waiting}', 'current', logging.WARNING if unseen else logging.INFO)
+        return least_likely_of(self.draws, *self.queues.gaussians())

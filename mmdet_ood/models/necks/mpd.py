@@ -68,9 +68,7 @@ class MPDNeck(MethodNeck):
     ) -> None:
         super().__init__()
         if steps < 1 or kernel_size < 1 or kernel_size % 2 == 0 or sigma <= 0:
-            raise ValueError(
-                f'steps and sigma must be positive and kernel_size odd: {steps, sigma, kernel_size}'
-            )
+            raise ValueError(f'steps and sigma must be positive and kernel_size odd: {steps, sigma, kernel_size}')
         self.steps, self.kernel_size, self.sigma, self.noise_std = steps, kernel_size, sigma, noise_std
         self.branches = [name for name, is_on in (('ood', ood), ('aug', aug)) if is_on]
         self.loss_ood, self.loss_aug, self.loss_dis = map(MODELS.build, (loss_ood, loss_aug, loss_dis))
@@ -96,9 +94,7 @@ class MPDNeck(MethodNeck):
         enhanced = []
         for level, level_extents in zip(maps, extents, strict=True):
             groups = ExtentGroups(level, level_extents)
-            averaged = [
-                self._diffuse(source, with_targets=False)[2] for source in groups.split(level.detach())
-            ]
+            averaged = [self._diffuse(source, with_targets=False)[2] for source in groups.split(level.detach())]
             enhanced.append(self._enhance(level, groups, averaged))
         return enhanced
 
@@ -136,9 +132,7 @@ class MPDNeck(MethodNeck):
         output = self.loss([level], [[_size(level)]])
         titles = {'aug': 'augmented', 'ood': 'OOD'}
         maps = {'source': level, 'enhanced': output.maps[0]}
-        maps.update(
-            {title: output.extra_maps[name][0] for name, title in titles.items() if name in self.branches}
-        )
+        maps.update({title: output.extra_maps[name][0] for name, title in titles.items() if name in self.branches})
         phases = {
             f'{title} phase': torch.fft.fftshift(torch.fft.fft2(at_least_fp32(value)).angle(), dim=(2, 3))
             for title, value in maps.items()
@@ -198,9 +192,7 @@ class MPDNeck(MethodNeck):
         losses = {}
         if 'ood' in branches:
             # Eq. 3 meets the lost phases in the order they were lost, Eq. 6 in the order that undoes them.
-            losses['loss_ood'] = self.loss_ood(
-                branches['ood'].predicted_phases, diffused.lost_phases, **shared
-            )
+            losses['loss_ood'] = self.loss_ood(branches['ood'].predicted_phases, diffused.lost_phases, **shared)
             losses['loss_dis'] = self.loss_dis(branches['ood'].maps, source, avg_factor=elements)
         if 'aug' in branches:
             targets = diffused.lost_phases[::-1]

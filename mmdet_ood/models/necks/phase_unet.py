@@ -1,5 +1,7 @@
 """The U-Net of MPD's reverse processes. Shapes are those of ``ops.spectra``."""
 
+from contextlib import nullcontext
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -34,10 +36,12 @@ class PhaseUNet(nn.Module):
         """Apply the inner layers at step 1..T. The result has one more channel, a map of ones."""
         maps = to_maps(narrow, size).contiguous(memory_format=torch.channels_last)
         full = F.silu(maps + self.step_bias[step - 1, :, None, None])
-        half = F.silu(self.down1(full))
-        quarter = F.silu(self.down2(half))
-        half = half + F.interpolate(F.silu(self.up2(quarter)), size=half.shape[2:])
-        full = full + F.interpolate(F.silu(self.up1(half)), size=size)
+        # On the CPU, a strided bf16 convolution of a map one cell wide gives garbage gradients (torch 2.14).
+        with full_precision(full) if size[1] <= 2 else nullcontext():
+            half = F.silu(self.down1(full))
+            quarter = F.silu(self.down2(half))
+            half = half + F.interpolate(F.silu(self.up2(quarter)), size=half.shape[2:])
+            full = full + F.interpolate(F.silu(self.up1(half)), size=size)
         spectrum = to_spectrum(at_least_fp32(full))
         ones = torch.zeros_like(spectrum[:, :, :1])
         ones[0, ..., 0, 0] = (size[0] * size[1]) ** 0.5

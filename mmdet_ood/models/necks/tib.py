@@ -76,9 +76,7 @@ class TIBNeck(MethodNeck):
             encoded = self._encode(level, mask, list(self.encoders))
             if 'mean' in encoded:
                 instance.append(sample_gaussian(encoded['mean'], encoded['log_sigma']))
-                divergence = kl_to_standard_normal(encoded['mean'], encoded['log_sigma']).sum(
-                    dim=1, keepdim=True
-                )
+                divergence = kl_to_standard_normal(encoded['mean'], encoded['log_sigma']).sum(dim=1, keepdim=True)
                 divergences.append((divergence if mask is None else divergence * mask).sum())
             if 'ood_log_sigma' in encoded:
                 outlier.append(sample_gaussian(encoded['ood_mean'], encoded['ood_log_sigma']))

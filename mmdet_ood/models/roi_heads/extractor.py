@@ -1,12 +1,16 @@
-"""RoI pooling by table, in place of mmdet's ``SingleRoIExtractor``."""
+"""RoI pooling, in place of mmdet's ``SingleRoIExtractor``. Shapes: R RoIs, C channels, P bins a side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from mmdet.registry import MODELS
 from torch import Tensor, nn
+from torchvision.ops import roi_align
 
-from ...ops import RoITable, build_roi_table, flatten_levels
+from ...ops import at_least_fp32, build_roi_table, flatten_levels, full_precision
+
+Pooler = Callable[[Sequence[Tensor]], Tensor]  # from the levels of a pyramid to (R, C, P, P)
 
 
 @MODELS.register_module()
@@ -15,9 +19,10 @@ class TableRoIExtractor(nn.Module):
 
     Args:
         featmap_strides: of the levels to pool from, finest first.
-        output_size: bins a side.
+        output_size: P.
         sampling_ratio: samples a side of a bin; 0 adapts it to the RoI.
         finest_scale: an RoI under twice this many pixels a side goes to the finest level.
+        by_table: pool by ``RoITable``, or else by torchvision's kernel. By default the table serves the CPU alone.
     """
 
     def __init__(
@@ -26,9 +31,10 @@ class TableRoIExtractor(nn.Module):
         output_size: int = 7,
         sampling_ratio: int = 0,
         finest_scale: int = 56,
+        by_table: bool | None = None,
     ) -> None:
         super().__init__()
-        self.featmap_strides = list(featmap_strides)
+        self.featmap_strides, self.by_table = list(featmap_strides), by_table
         self.output_size, self.sampling_ratio, self.finest_scale = output_size, sampling_ratio, finest_scale
 
     @property
@@ -36,22 +42,25 @@ class TableRoIExtractor(nn.Module):
         """The number of levels used."""
         return len(self.featmap_strides)
 
-    def levels_of(self, rois: Tensor) -> Tensor:
-        """Return the level of each RoI (R, 5)."""
+    def pooler(self, maps: Sequence[Tensor], rois: Tensor) -> Pooler:
+        """Return a function that pools RoIs (R, 5) from any maps of these shapes."""
         scale = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).clamp(min=0).sqrt()
-        return torch.log2(scale / self.finest_scale + 1e-6).floor().clamp(0, self.num_inputs - 1).long()
-
-    def tabulate(self, maps: Sequence[Tensor], rois: Tensor) -> RoITable:
-        """Return the table of RoIs (R, 5), for any maps of these shapes."""
-        levels = self.levels_of(rois)
+        levels = torch.log2(scale / self.finest_scale + 1e-6).floor().clamp(0, self.num_inputs - 1).long()
+        by_table = rois.device.type == 'cpu' if self.by_table is None else self.by_table
+        if not by_table or torch.jit.is_tracing():  # In ONNX the table would be a slow loop.
+            members = [(levels == level).nonzero()[:, 0] for level in range(self.num_inputs)]
+            return partial(self._pool_each_level, [rois[each] for each in members], torch.cat(members).argsort())
         shapes = [level.shape for level in maps[: self.num_inputs]]
-        return build_roi_table(
-            rois, levels, shapes, self.featmap_strides, self.output_size, self.sampling_ratio
-        )
-
-    def pool(self, maps: Sequence[Tensor], table: RoITable) -> Tensor:
-        """Return the pooled features (R, C, output_size, output_size)."""
-        return table.pool(flatten_levels(maps[: self.num_inputs]))
+        table = build_roi_table(rois, levels, shapes, self.featmap_strides, self.output_size, self.sampling_ratio)
+        return lambda any_maps: table.pool(flatten_levels(any_maps[: self.num_inputs]))
 
     def forward(self, maps: Sequence[Tensor], rois: Tensor) -> Tensor:
-        return self.pool(maps, self.tabulate(maps, rois))
+        return self.pooler(maps, rois)(maps)
+
+    def _pool_each_level(self, rois: list[Tensor], order: Tensor, maps: Sequence[Tensor]) -> Tensor:
+        with full_precision(order):
+            pooled = [
+                roi_align(at_least_fp32(level), boxes, self.output_size, 1 / stride, self.sampling_ratio, aligned=True)
+                for level, boxes, stride in zip(maps, rois, self.featmap_strides, strict=False)
+            ]
+        return torch.cat(pooled)[order]

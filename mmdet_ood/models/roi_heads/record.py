@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from torch import Tensor
@@ -25,20 +24,17 @@ class RoIRecord:
     labels: Tensor  # (R,); the first num_known labels are the foreground
     ious: Tensor  # (R,), with the nearest ground-truth box
     num_known: int
+    foreground_indices: Tensor  # the RoIs that lie on a known object
+    most_foreground: int  # the most that the sampler could pick
     real: RoIFeatures  # on the maps that the detector uses
     classify: Callable[[Tensor], Tensor]  # for losses that make embeddings of their own
     # (name of an extra map, indices of RoIs or None for all) -> their features
     describe: Callable[[str, Tensor | None], RoIFeatures]
     _described: dict[tuple[str, bool], RoIFeatures] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def foreground_indices(self) -> Tensor:
-        """The RoIs that lie on a known object."""
-        return (self.labels < self.num_known).nonzero()[:, 0]
-
     @property
     def foreground_labels(self) -> Tensor:
-        """The labels of those RoIs."""
+        """The labels of the foreground RoIs."""
         return self.labels[self.foreground_indices]
 
     def sampled(self, extra_map: str | None = None) -> RoIFeatures:

@@ -45,9 +45,9 @@ class OODRoIHead(StandardRoIHead):
         head, extractor = self.bbox_head, self.bbox_roi_extractor
         samples, ious = self._sample(rpn_results_list, batch_data_samples)
         rois = bbox2roi([sample.priors for sample in samples])
-        table = extractor.tabulate(x, rois)
+        pool = extractor.pooler(x, rois)
         counts = [len(sample.priors) for sample in samples]
-        embeddings, losses = head.refine(head.embed(extractor.pool(x, table)), counts)
+        embeddings, losses = head.refine(head.embed(pool(x)), counts)
         logits = head.classify(embeddings)
         targets = head.get_targets(samples, self.train_cfg)
         losses.update(head.loss(logits, head.regress(embeddings), rois, *targets))
@@ -60,12 +60,22 @@ class OODRoIHead(StandardRoIHead):
                     f'A loss in model.roi_head.extra_losses reads the {name!r} map, which model.method_neck '
                     'does not make. Set that loss to None, or switch the map on.'
                 )
-            subset = table if indices is None else extractor.tabulate(x, rois[indices])
-            extra = head.embed(extractor.pool(extra_maps[name], subset))
+            extra = head.embed(
+                pool(extra_maps[name]) if indices is None else extractor(extra_maps[name], rois[indices])
+            )
             return RoIFeatures(extra, head.classify(extra))
 
+        # Each image's foreground comes first, so finding it needs no look at the labels on the device.
+        parts = zip(torch.arange(len(rois), device=rois.device).split(counts), samples, strict=True)
         record = RoIRecord(
-            targets[0], ious, head.num_known, RoIFeatures(embeddings, logits), head.classify, describe
+            labels=targets[0],
+            ious=ious,
+            num_known=head.num_known,
+            foreground_indices=torch.cat([indices[: len(sample.pos_inds)] for indices, sample in parts]),
+            most_foreground=len(samples) * int(self.bbox_sampler.num * self.bbox_sampler.pos_fraction),
+            real=RoIFeatures(embeddings, logits),
+            classify=head.classify,
+            describe=describe,
         )
         losses.update({f'loss_{name}': loss(record) for name, loss in self.extra_losses.items()})
         return losses
@@ -85,9 +95,7 @@ class OODRoIHead(StandardRoIHead):
         embeddings, _ = head.refine(head.embed(self.bbox_roi_extractor(x, bbox2roi(proposals))), counts)
         return [
             self._detect(boxes, image_embeddings, meta, rcnn_test_cfg, rescale)
-            for boxes, image_embeddings, meta in zip(
-                proposals, embeddings.split(counts), batch_img_metas, strict=True
-            )
+            for boxes, image_embeddings, meta in zip(proposals, embeddings.split(counts), batch_img_metas, strict=True)
         ]
 
     def _sample(
@@ -104,9 +112,7 @@ class OODRoIHead(StandardRoIHead):
             ious.append(assignment.max_overlaps[torch.cat([sample.pos_inds, sample.neg_inds])])
         return samples, torch.cat(ious)
 
-    def _detect(
-        self, proposals: Tensor, embeddings: Tensor, meta: dict, cfg: Any, rescale: bool
-    ) -> InstanceData:
+    def _detect(self, proposals: Tensor, embeddings: Tensor, meta: dict, cfg: Any, rescale: bool) -> InstanceData:
         head = self.bbox_head
         logits = head.classify(embeddings)
         boxes, scores = proposals, proposals.new_zeros(0)
