@@ -20,7 +20,7 @@ class KnownAndOOD(Dataset):
     def __init__(self, known: Any, ood: Mapping[str, Any] | None = None) -> None:
         self.parts = {
             name: DATASETS.build(part) if isinstance(part, dict) else part
-            for name, part in {None: known, **(ood or {})}.items()
+            for name, part in [(None, known), *(ood or {}).items()]
         }
         self.metainfo = self.parts[None].metainfo
         self._index = [(name, index) for name, part in self.parts.items() for index in range(len(part))]

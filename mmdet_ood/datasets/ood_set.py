@@ -49,7 +49,7 @@ def classes_by_image(
         raise UserError(f"{annotations}: OpenImages' annotations also need --images and --class-descriptions.")
     with blaming(descriptions, 'a row'):
         names = {row[0]: row[1] for row in csv.reader(_lines(descriptions)) if len(row) > 1}
-    by_id = defaultdict(set)
+    by_id: dict[str, set[str]] = defaultdict(set)
     with blaming(annotations, 'a row'):
         for row in csv.DictReader(_lines(annotations)):
             if not any(row.values()):

@@ -49,7 +49,7 @@ def held_out(paths: Sequence[Path], seed: int = 0) -> list[bool]:
 
 def _voc_splits(folder: Path) -> Splits:
     if subfolder(folder, 'annotations') is None or not xml_files(folder):
-        merged = defaultdict(list)
+        merged: Splits = defaultdict(list)
         for year in sorted(folder.glob('VOC*')):
             for split, sources in (_voc_splits(year) if year.is_dir() else {}).items():
                 merged[split] += sources

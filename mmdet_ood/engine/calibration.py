@@ -136,8 +136,10 @@ def _confidence_cut(images: list[ImageResult], classes: Sequence[str], name: str
 def _report(model: ScoredDetector, images: list[ImageResult], labels: np.ndarray, is_accepted: np.ndarray) -> None:
     assert model.calibration is not None
     objects = np.concatenate([image.true_labels[~image.is_crowd] for image in images])
-    counts = (class_counts(each, len(model.classes)) for each in (objects, labels, labels[is_accepted]))
-    say(format_acceptance(model.classes, *counts, model.calibration.tpr))
+    annotated, confident, accepted = (
+        class_counts(each, len(model.classes)) for each in (objects, labels, labels[is_accepted])
+    )
+    say(format_acceptance(model.classes, annotated, confident, accepted, model.calibration.tpr))
     say(
         f'Calibrated with the scorer {model.scorer.name}: confidence cut {model.calibration.score_thr:.4f}; id_score '
         f'>= {model.calibration.id_thr:.4f} keeps {is_accepted.mean():.1%} of the {len(labels)} detections above it.'

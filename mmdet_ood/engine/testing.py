@@ -20,6 +20,7 @@ from ..evaluation import ImageResult, precision_tables, summarise
 from ..evaluation.by_class import hits
 from ..evaluation.metric import image_result
 from ..evaluation.ood import check_protocol
+from ..evaluation.results import gather
 from ..evaluation.table import format_comparison, format_metrics
 from ..files import write_text
 from ..models.detectors import Calibration, ScoredDetector
@@ -137,9 +138,9 @@ def _prepare_scorers(
         if not stored:
             say(f'{checkpoint.path} has no thresholds for {model.scorer.name}. Calibrating for this test only.')
         # Other scorers get the stored cut, so that all are compared on the same detections.
-        settings = (stored.tpr, stored.score_thr) if stored else (0.95, None)
+        tpr, cut = (stored.tpr, stored.score_thr) if stored else (0.95, None)
         try:
-            run = calibrate(cfg, model, validation_images(cfg, checkpoint.trained_images), *settings, others)
+            run = calibrate(cfg, model, validation_images(cfg, checkpoint.trained_images), tpr, cut, others)
         except NotCalibratedError as error:
             say(f'{error} The figures that need thresholds are undefined.')
         else:
@@ -162,7 +163,7 @@ def _test_image(
     scene = next(model.scenes(batch))
     keep = model.to_score(scene, confident_only)
     features = describe_kept(scorers, scene, keep)
-    id_scores = []
+    id_scores: list[np.ndarray] = []
     for scorer in reversed(scorers):  # The model's own comes last, and stays in the sample.
         model.judge(scene, keep, scorer.combine(features, scene.detections.labels[keep]))
         id_scores.insert(0, scene.detections.id_scores.double().cpu().numpy())
@@ -195,11 +196,10 @@ def _proxy(
     columns = zip(*(outcome.confident_features for outcome in known), strict=True)
     features = {leaf: torch.cat(column).to(model.device) for leaf, column in zip(leaves, columns, strict=True)}
     images = [outcome.result for outcome in known]
+    is_confident = gather(images, 'scores') >= images[0].score_thr
+    on_object = np.concatenate([hits(image).any(axis=1) for image in images])
     labels, is_correct = (
-        torch.from_numpy(np.concatenate([values(each)[each.scores >= each.score_thr] for each in images])).to(
-            model.device
-        )
-        for values in (lambda image: image.labels, lambda image: hits(image).any(axis=1))
+        torch.from_numpy(each[is_confident]).to(model.device) for each in (gather(images, 'labels'), on_object)
     )
     return leave_class_out(scorer, examples, features, labels, is_correct, model.classes)
 

@@ -18,7 +18,7 @@ def bootstrap_intervals(
 ) -> dict[str, tuple[float, float]]:
     """Return seeded 95% intervals, under the keys of ``summarise``. The cut and the threshold stay fixed."""
     known, unknown = group_by_set(images)
-    sets = {None: known, **unknown}
+    sets: dict[str | None, list[ImageResult]] = dict([(None, known), *unknown.items()])
     scores = {name: [counted_scores([image], cut, protocol) for image in each] for name, each in sets.items()}
     flat = {name: (np.concatenate(each), list(map(len, each))) for name, each in scores.items()}
     verdicts = {name: np.array([verdict_counts([image]) for image in each]) for name, each in sets.items()}

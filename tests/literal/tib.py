@@ -5,7 +5,7 @@ import torch.nn.functional as F
 
 
 def encode(encoder, maps):
-    return encoder.second(F.relu(encoder.first(maps)))
+    return encoder.second(encoder.activation(encoder.first(maps)))
 
 
 def kl(mean, log_sigma):

@@ -1,9 +1,11 @@
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mmdet_ood.models.necks import TIBNeck
-from mmdet_ood.models.roi_heads import BottleneckMixture
+from mmdet_ood.models.roi_heads import BottleneckMixture, TableRoIExtractor
 from mmdet_ood.ops.bottleneck import kl_to_standard_normal, sample_gaussian
 from tests.literal import tib as literal
 
@@ -33,7 +35,7 @@ def test_the_neck_matches_the_literal_version_on_each_image_alone(fixed_noise):
         own = (slice(image, image + 1), slice(None), slice(height), slice(width))
         *expected, divergence = literal.streams(neck, level[own], fixed_noise)
         divergences.append(divergence.flatten())
-        for fast, plain in zip((output.maps[0][own], output.extra_maps['ood'][0][own]), expected, strict=True):
+        for fast, plain in zip((output.maps[0][own], output.extra_maps['ood'](None)[0][own]), expected, strict=True):
             assert_close(fast, plain)
             fast_total, plain_total = fast_total + fast.sin().sum(), plain_total + plain.sin().sum()
         assert_close(neck([level], [EXTENTS])[0][own], literal.streams(neck, level[own], torch.zeros_like)[0])
@@ -41,6 +43,16 @@ def test_the_neck_matches_the_literal_version_on_each_image_alone(fixed_noise):
     assert_close(fast_total, plain_total)
     inputs = [level, *neck.parameters()]
     assert_close(torch.autograd.grad(fast_total, inputs), torch.autograd.grad(plain_total, inputs))
+
+
+@given(corner=st.tuples(st.floats(-30, 400), st.floats(-30, 300)), size=st.tuples(st.floats(1, 300), st.floats(1, 300)))
+def test_the_outlier_map_is_right_wherever_rois_read_it(corner, size):
+    torch.manual_seed(0)
+    neck, extractor = TIBNeck(channels=2, variational_reverse=False), TableRoIExtractor([4, 8])
+    levels = [torch.randn(2, 2, 75, 100), torch.randn(2, 2, 38, 50)]
+    outliers = neck.loss(levels, [[(75, 100), (60, 70)], [(38, 50), (30, 35)]]).extra_maps['ood']
+    rois = torch.tensor([[1, *corner, corner[0] + size[0], corner[1] + size[1]]])
+    assert_close(extractor(outliers(extractor.windows(rois)), rois), extractor(outliers(None), rois))
 
 
 @pytest.mark.parametrize('options', [{}, dict(branches=2), dict(mean_gate=True), dict(alpha=0.6)], ids=str)

@@ -20,7 +20,8 @@ def read_coco(content: dict, path: Path, image_folders: Sequence[Path]) -> Annot
             if categories.setdefault(_key(category['id']), name) != name:
                 raise ValueError(f'another category has its id {category["id"]!r}')
 
-    names, sizes = [], []
+    names: list[str] = []
+    sizes = []
     images_of_id = defaultdict(list)
     for number, image in _entries(content, 'images', path):
         with blaming(path, f'image {number}'):

@@ -1,7 +1,7 @@
 """The interface of a method neck, which sits between the FPN and the heads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mmengine.model import BaseModule
@@ -10,6 +10,10 @@ from torch import Tensor
 Maps = Sequence[Tensor]  # one (N, C, H, W) for each level
 # For each level and image, the (height, width) that its map would have if it were alone in the batch.
 Extents = Sequence[Sequence[tuple[int, int]]]
+# For each level, the rows and columns that will be read; or None for all of every level.
+Windows = Sequence[tuple[slice, slice]] | None
+# Maps that are computed on demand, and are right within the windows.
+LazyMaps = Callable[[Windows], Maps]
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class NeckOutput:
     """What a method neck returns in training."""
 
     maps: Maps  # for the RPN and the RoI head
-    extra_maps: dict[str, Maps]  # for the RoI head's extra losses, such as 'ood' and 'aug'
+    extra_maps: dict[str, Maps | LazyMaps]  # for the RoI head's extra losses, such as 'ood' and 'aug'
     losses: dict[str, Tensor]
 
 

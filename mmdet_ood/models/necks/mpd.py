@@ -129,10 +129,10 @@ class MPDNeck(MethodNeck):
         return self.fuse(torch.cat([level, level - averaged], dim=1))
 
     def views(self, level: Tensor) -> dict[str, Tensor]:
-        output = self.loss([level], [[_size(level)]])
-        titles = {'aug': 'augmented', 'ood': 'OOD'}
-        maps = {'source': level, 'enhanced': output.maps[0]}
-        maps.update({title: output.extra_maps[name][0] for name, title in titles.items() if name in self.branches})
+        diffused, spectrum, _ = self._diffuse(level, with_targets=False)
+        branches, titles = self._reverse(diffused, spectrum, _size(level)), {'aug': 'augmented', 'ood': 'OOD'}
+        maps = {'source': level, 'enhanced': self([level], [[_size(level)]])[0]}
+        maps |= {title: branches[name].maps for name, title in titles.items() if name in branches}
         phases = {
             f'{title} phase': torch.fft.fftshift(torch.fft.fft2(at_least_fp32(value)).angle(), dim=(2, 3))
             for title, value in maps.items()
@@ -174,6 +174,7 @@ class MPDNeck(MethodNeck):
         """Return the spectrum of each branch's U-Net output. Branches that share a U-Net share its pass."""
         predictions = {}
         for key, unet in self.unets.items():
+            assert isinstance(unet, PhaseUNet)
             names = [name for name in self.branches if self._unet_of[name] == key]
             if step == self.steps:  # Every branch starts from F_T.
                 hidden = [unet(unet.narrow(spectra[names[0]]), size, step)] * len(names)

@@ -1,4 +1,6 @@
-"""The two streams of TIB (Wu and Deng). Equation numbers are the paper's."""
+"""The two streams of TIB. Equation numbers are the paper's."""
+
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -6,17 +8,31 @@ from mmdet.registry import MODELS
 from torch import Tensor, nn
 
 from ...ops.bottleneck import INITIAL_LOG_SIGMA, kl_to_standard_normal, sample_gaussian
-from .base import Extents, Maps, MethodNeck, NeckOutput
+from .base import Extents, Maps, MethodNeck, NeckOutput, Windows
 from .extents import count_elements, own_cells
 
 
 class _Encoder(nn.Module):
-    """Two 3x3 convolutions with a ReLU between them."""
+    """Two 3x3 convolutions with an activation between them. They start as the identity, a small log σ, or random."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, name: str) -> None:
         super().__init__()
         self.first = nn.Conv2d(channels, channels, 3, padding=1)
         self.second = nn.Conv2d(channels, channels, 3, padding=1)
+        # At a slope of 1 nothing is cut off, so that a trained detector can be fine-tuned into TIB.
+        self.activation = nn.PReLU(init=1) if name == 'mean' else nn.ReLU(inplace=True)
+        if name == 'mean':
+            for layer in (self.first, self.second):
+                nn.init.dirac_(layer.weight)
+                nn.init.zeros_(layer.get_parameter('bias'))
+        elif name.endswith('log_sigma'):
+            nn.init.zeros_(self.second.weight)
+            nn.init.constant_(self.second.get_parameter('bias'), INITIAL_LOG_SIGMA)
+
+    def forward(self, level: Tensor, mask: Tensor | None) -> Tensor:
+        """Both layers see zeros beyond an image's extent, as they would with the image alone."""
+        hidden = self.activation(self.first(level if mask is None else level * mask))
+        return self.second(hidden if mask is None else hidden * mask)
 
 
 @MODELS.register_module()
@@ -51,52 +67,53 @@ class TIBNeck(MethodNeck):
             ood_mean=reverse,
             ood_log_sigma=reverse and variational_reverse,
         )
-        self.encoders = nn.ModuleDict({name: _Encoder(channels) for name, used in is_used.items() if used})
-        for name, encoder in self.encoders.items():
-            if name == 'mean':  # It starts by passing the features on.
-                for layer in (encoder.first, encoder.second):
-                    nn.init.dirac_(layer.weight)
-                    nn.init.zeros_(layer.bias)
-            elif name.endswith('log_sigma'):
-                nn.init.zeros_(encoder.second.weight)
-                nn.init.constant_(encoder.second.bias, INITIAL_LOG_SIGMA)
+        self.encoders = nn.ModuleDict({name: _Encoder(channels, name) for name, used in is_used.items() if used})
 
     def forward(self, maps: Maps, extents: Extents) -> Maps:
         if 'mean' not in self.encoders:
             return maps
         return [
-            self._encode(level, own_cells(level, sizes), ['mean'])['mean']
-            for level, sizes in zip(maps, extents, strict=True)
+            self.encoders['mean'](level, own_cells(level, sizes)) for level, sizes in zip(maps, extents, strict=True)
         ]
 
     def loss(self, maps: Maps, extents: Extents) -> NeckOutput:
-        instance, outlier, divergences = [], [], []
-        for level, sizes in zip(maps, extents, strict=True):
-            mask = own_cells(level, sizes)
-            encoded = self._encode(level, mask, list(self.encoders))
-            if 'mean' in encoded:
-                instance.append(sample_gaussian(encoded['mean'], encoded['log_sigma']))
-                divergence = kl_to_standard_normal(encoded['mean'], encoded['log_sigma']).sum(dim=1, keepdim=True)
-                divergences.append((divergence if mask is None else divergence * mask).sum())
-            if 'ood_log_sigma' in encoded:
-                outlier.append(sample_gaussian(encoded['ood_mean'], encoded['ood_log_sigma']))
-            elif 'ood_mean' in encoded:
-                outlier.append(encoded['ood_mean'])
-        scale = self.kl_weight / count_elements(maps, extents)
-        losses = dict(loss_map_kl=torch.stack(divergences).sum() * scale) if divergences else {}
-        return NeckOutput(instance or maps, dict(ood=outlier) if outlier else {}, losses)
+        masks = [own_cells(level, sizes) for level, sizes in zip(maps, extents, strict=True)]
+        output = NeckOutput(maps, {}, {})
+        if 'ood_mean' in self.encoders:
+            output.extra_maps['ood'] = partial(self._outlier_maps, maps, masks)
+        if 'mean' not in self.encoders:
+            return output
+        instance, divergences = [], []
+        for level, mask in zip(maps, masks, strict=True):
+            mean, log_sigma = self.encoders['mean'](level, mask), self.encoders['log_sigma'](level, mask)
+            instance.append(sample_gaussian(mean, log_sigma))
+            divergence = kl_to_standard_normal(mean, log_sigma)
+            divergences.append((divergence if mask is None else divergence * mask).sum())
+        kl = torch.stack(divergences).sum() * (self.kl_weight / count_elements(maps, extents))
+        return NeckOutput(instance, output.extra_maps, dict(loss_map_kl=kl))
 
     def views(self, level: Tensor) -> dict[str, Tensor]:
         titles = {'mean': 'instance map', 'ood_mean': 'OOD map'}
-        encoded = self._encode(level, None, [name for name in titles if name in self.encoders])
-        return {'source map': level} | {titles[name]: maps for name, maps in encoded.items()}
+        encoded = {title: self.encoders[name](level, None) for name, title in titles.items() if name in self.encoders}
+        return {'source map': level} | encoded
 
-    def _encode(self, level: Tensor, mask: Tensor | None, names: list[str]) -> dict[str, Tensor]:
-        """Run the named encoders. Each sees zeros beyond an image's extent, as it would with the image alone."""
-        level = level if mask is None else level * mask
-        encoded = {}
-        for name in names:
-            encoder = self.encoders[name]
-            hidden = F.relu(encoder.first(level))
-            encoded[name] = encoder.second(hidden if mask is None else hidden * mask)
-        return encoded
+    def _outlier_maps(self, maps: Maps, masks: list[Tensor | None], windows: Windows) -> Maps:
+        """The reverse stream is read only under RoIs, and on the finest and costliest level those cover little."""
+        outliers = []
+        for level, mask, window in zip(maps, masks, windows or [None] * len(maps), strict=False):
+            height, width = level.shape[2:]
+            rows, columns = map(_widened, window or (slice(0, height), slice(0, width)), (height, width))
+            part, part_mask = level[..., rows, columns], None if mask is None else mask[..., rows, columns]
+            outlier = self.encoders['ood_mean'](part, part_mask)
+            if 'ood_log_sigma' in self.encoders:
+                outlier = sample_gaussian(outlier, self.encoders['ood_log_sigma'](part, part_mask))
+            outliers.append(F.pad(outlier, (columns.start, width - columns.stop, rows.start, height - rows.stop)))
+        return outliers
+
+
+def _widened(span: slice, length: int) -> slice:
+    """Add the encoder's reach, and round the size up, because each new size costs a compilation of its kernels."""
+    start = max(span.start - 2, 0)
+    size = min(-(-(span.stop + 2 - start) // 16) * 16, length)
+    start = min(start, length - size)
+    return slice(start, start + size)

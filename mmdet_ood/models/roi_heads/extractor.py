@@ -44,8 +44,7 @@ class TableRoIExtractor(nn.Module):
 
     def pooler(self, maps: Sequence[Tensor], rois: Tensor) -> Pooler:
         """Return a function that pools RoIs (R, 5) from any maps of these shapes."""
-        scale = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).clamp(min=0).sqrt()
-        levels = torch.log2(scale / self.finest_scale + 1e-6).floor().clamp(0, self.num_inputs - 1).long()
+        levels = self._levels(rois)
         by_table = rois.device.type == 'cpu' if self.by_table is None else self.by_table
         if not by_table or torch.jit.is_tracing():  # In ONNX the table would be a slow loop.
             members = [(levels == level).nonzero()[:, 0] for level in range(self.num_inputs)]
@@ -54,8 +53,25 @@ class TableRoIExtractor(nn.Module):
         table = build_roi_table(rois, levels, shapes, self.featmap_strides, self.output_size, self.sampling_ratio)
         return lambda any_maps: table.pool(flatten_levels(any_maps[: self.num_inputs]))
 
+    def windows(self, rois: Tensor) -> list[tuple[slice, slice]] | None:
+        """Return the rows and columns of each level that pooling reads. On a GPU finding out would stall it."""
+        if not rois.is_cpu:
+            return None
+        windows = []
+        for level, stride in enumerate(self.featmap_strides):
+            cells = rois[self._levels(rois) == level, 1:] / stride
+            x1, y1, x2, y2 = torch.cat([cells.amin(0)[:2], cells.amax(0)[2:]]).tolist() if len(cells) else [0] * 4
+            windows.append(
+                (slice(max(int(y1) - 1, 0), max(int(y2), 0) + 2), slice(max(int(x1) - 1, 0), max(int(x2), 0) + 2))
+            )
+        return windows
+
     def forward(self, maps: Sequence[Tensor], rois: Tensor) -> Tensor:
         return self.pooler(maps, rois)(maps)
+
+    def _levels(self, rois: Tensor) -> Tensor:
+        scale = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).clamp(min=0).sqrt()
+        return torch.log2(scale / self.finest_scale + 1e-6).floor().clamp(0, self.num_inputs - 1).long()
 
     def _pool_each_level(self, rois: list[Tensor], order: Tensor, maps: Sequence[Tensor]) -> Tensor:
         with full_precision(order):

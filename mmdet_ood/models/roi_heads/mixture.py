@@ -4,6 +4,7 @@ Shapes: N images, R RoIs, D embedding width, B branches, M width inside a branch
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -58,10 +59,12 @@ class BottleneckMixture(nn.Module):
     ) -> None:
         super().__init__()
         self.kl_weight, self.mean_gate, self.fixed_alpha = kl_weight, mean_gate, alpha
-        # The positive bias makes every affinity start positive.
-        self.mean = _Branches(channels, width, branches, weight_std=width**-0.5, bias=0.1)
+        # E starts near P. The positive bias makes every affinity start positive.
+        self.mean = _Branches(channels, width, branches, weight_std=0.1 * width**-0.5, bias=0.1)
         self.log_sigma = _Branches(channels, width, branches, weight_std=0, bias=INITIAL_LOG_SIGMA)
         self.alpha = nn.Linear(channels, channels) if alpha is None else None
+        if self.alpha is not None:
+            nn.init.constant_(self.alpha.bias, 2)
 
     def forward(self, embeddings: Tensor, rois_per_image: Sequence[int]) -> tuple[Tensor, dict[str, Tensor]]:
         rows = [embeddings.new_ones(1, count) for count in rois_per_image]
@@ -87,7 +90,7 @@ class BottleneckMixture(nn.Module):
                 gates = self._gates(embeddings, code_means, membership)
             gated = (hidden * gates[..., None].to(hidden.dtype)).flatten(1)
             mixed = torch.addmm(gates @ self.mean.bias[:, 0], gated, self.mean.weight.flatten(0, 1))
-        alpha = self.fixed_alpha if self.alpha is None else self.alpha(embeddings).sigmoid()
+        alpha: Any = self.fixed_alpha if self.alpha is None else self.alpha(embeddings).sigmoid()
         return mixed + embeddings * alpha, losses
 
     def _gates(self, embeddings: Tensor, code_means: Tensor, membership: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from ...errors import UserError
+from ..necks.base import LazyMaps, Maps
 from .record import RoIFeatures, RoIRecord
 
 
@@ -38,7 +39,7 @@ class OODRoIHead(StandardRoIHead):
         x: Sequence[Tensor],
         rpn_results_list: list[InstanceData],
         batch_data_samples: list[DetDataSample],
-        extra_maps: Mapping[str, Sequence[Tensor]] | None = None,
+        extra_maps: Mapping[str, Maps | LazyMaps] | None = None,
         with_extra: bool = True,
     ) -> dict[str, Tensor]:
         """Return the detection losses and the extra ones. ``extra_maps`` come from the method neck."""
@@ -60,9 +61,10 @@ class OODRoIHead(StandardRoIHead):
                     f'A loss in model.roi_head.extra_losses reads the {name!r} map, which model.method_neck '
                     'does not make. Set that loss to None, or switch the map on.'
                 )
-            extra = head.embed(
-                pool(extra_maps[name]) if indices is None else extractor(extra_maps[name], rois[indices])
-            )
+            boxes, maps = rois if indices is None else rois[indices], extra_maps[name]
+            if callable(maps):
+                maps = maps(extractor.windows(boxes))
+            extra = head.embed(pool(maps) if indices is None else extractor(maps, boxes))
             return RoIFeatures(extra, head.classify(extra))
 
         # Each image's foreground comes first, so finding it needs no look at the labels on the device.
