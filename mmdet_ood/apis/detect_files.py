@@ -33,7 +33,11 @@ def detect_files(
     sources, errors = _list_sources(inputs, Path(out_dir))
     if not sources:
         raise UserError('\n'.join(errors))
-    folder = PictureFolder(out_dir, sources) if pictures else None
+    folder = PictureFolder(out_dir, sources)
+    targets = {
+        source: folder.reserve(name, ('.mp4',)) if is_video(source) else folder.reserve(name)
+        for source, name in (sources if pictures else {}).items()
+    }
     say(f'The model knows {len(inferencer.classes)} classes: {", ".join(inferencer.classes)}')
     for error in errors:
         _report(error)
@@ -41,10 +45,10 @@ def detect_files(
     path, failures = Path(out_dir, 'detections.json'), len(errors)
     write_text(path, '[' + _LIST_END)
     with path.open('r+b') as file:
-        job = _Job(inferencer, file, folder)
-        for source, name in progress(sources.items(), 'Detecting'):
+        job = _Job(inferencer, file)
+        for source in progress(sources, 'Detecting'):
             try:
-                (job.add_video if is_video(source) else job.add_image)(source, name)
+                (job.add_video if is_video(source) else job.add_image)(source, targets.get(source))
             except UserError as error:
                 _report(str(error))
                 failures += 1
@@ -60,18 +64,16 @@ def detect_files(
 class _Job:
     """Detects on one image at a time and keeps nothing of it, so that memory is constant."""
 
-    def __init__(self, inferencer: OODInferencer, file: BinaryIO, folder: PictureFolder | None) -> None:
-        self.inferencer, self.file, self.folder = inferencer, file, folder
+    def __init__(self, inferencer: OODInferencer, file: BinaryIO) -> None:
+        self.inferencer, self.file = inferencer, file
         self.counts: Counter[str] = Counter()
 
-    def add_image(self, source: Path, name: Path) -> None:
-        pixels = read_image(source)
-        save = partial(self.folder.save, path=self.folder.reserve(name)) if self.folder else None
-        self._add(pixels, dict(image=str(source)), save)
+    def add_image(self, source: Path, target: Path | None) -> None:
+        save = partial(PictureFolder.save, path=target) if target else None
+        self._add(read_image(source), dict(image=str(source)), save)
 
-    def add_video(self, source: Path, name: Path) -> None:
+    def add_video(self, source: Path, target: Path | None) -> None:
         video = Video(source)
-        target = self.folder.reserve(name, ('.mp4',)) if self.folder else None
         with film(target, video.frames_per_second) if target else nullcontext() as save:
             for number, pixels in enumerate(progress(video, source.name)):
                 self._add(pixels, dict(image=str(source), frame=number), save)

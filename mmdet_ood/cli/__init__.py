@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 from types import ModuleType
@@ -37,6 +38,8 @@ def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
         parser = argparse.ArgumentParser()
         _set_up(parser, command)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A class or file name may not fit the console's encoding.
+        sys.stdout.reconfigure(errors='backslashreplace')
     try:
         return args.run(args) or 0
     except UserError as error:

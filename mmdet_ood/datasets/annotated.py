@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,9 +13,9 @@ from mmdet.registry import DATASETS
 from ..console import progress, say
 from ..errors import UserError
 from .classes import describe_counts, match_classes
-from .images import read_header
+from .images import list_images, read_header
 from .readers import ImageRecord, read_annotations
-from .splits import held_out
+from .splits import find_splits, held_out
 
 
 @DATASETS.register_module()
@@ -86,9 +87,11 @@ class AnnotatedImages(BaseDetDataset):
     def _read_records(self) -> list[ImageRecord]:
         by_file: dict[str, ImageRecord] = {}
         for source in self.sources:
-            for record in read_annotations(source, self.image_dir).images:
+            is_ood_folder = self.is_ood and source.is_dir()
+            for record in _ood_folder(source) if is_ood_folder else read_annotations(source, self.image_dir).images:
                 first = by_file.setdefault(os.path.abspath(record.path), record)
-                first.boxes += [box for box in record.boxes if box not in first.boxes] if first is not record else []
+                if first is not record:  # One image, listed twice.
+                    first.boxes += [box for box in record.boxes if box not in first.boxes]
         for source in self.excluded:
             for record in read_annotations(source, self.image_dir).images:
                 by_file.pop(os.path.abspath(record.path), None)
@@ -140,3 +143,12 @@ class AnnotatedImages(BaseDetDataset):
             upright=size == header.upright,
             instances=instances,
         )
+
+
+def _ood_folder(folder: Path) -> list[ImageRecord]:
+    """Return every image, with the boxes that the folder may have, so that known classes can be reported."""
+    records = [ImageRecord(path) for path in list_images(folder)]
+    with suppress(UserError):  # It needs no annotations.
+        for sources in find_splits(folder).values():
+            records += [record for source in sources for record in read_annotations(source).images]
+    return records

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UserError
+from .readers.limits import read_json
 from .readers.voc import subfolder, xml_files
 
 HOLDOUT_FRACTION = 0.15
@@ -69,7 +70,7 @@ def _named_splits(folder: Path) -> Splits:
             for file in sorted(folder.glob(pattern))
             if not any(part.startswith(('.', '__MACOSX')) for part in file.relative_to(folder).parts)
         ]
-        sources = [f for f in files if f.suffix.lower() == '.json' and not f.name.startswith(_OTHER_COCO_TASKS)]
+        sources = [file for file in files if _may_be_annotations(file)]
         if not sources:
             xml_folders = {file.parent for file in files if file.suffix.lower() == '.xml'}
             sources = sorted(each.parent if each.name.lower() == 'annotations' else each for each in xml_folders)
@@ -91,3 +92,15 @@ def _named_splits(folder: Path) -> Splits:
                 'themselves, with --data and --val-data.'
             )
     return dict(splits)
+
+
+def _may_be_annotations(file: Path) -> bool:
+    """Tell an export's JSON files from the small ones beside them. A damaged one is for the reader to name."""
+    if file.suffix.lower() != '.json' or file.name.startswith(_OTHER_COCO_TASKS) or not file.is_file():
+        return False
+    try:
+        content = read_json(file) if file.stat().st_size < 2**20 else dict(images=None)
+    except UserError:
+        return True
+    first = content[0] if isinstance(content, list) and content else content
+    return isinstance(first, dict) and ('images' if first is content else 'name') in first

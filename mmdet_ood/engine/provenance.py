@@ -26,6 +26,11 @@ def fingerprints(dataset: Any) -> Tensor:
     return torch.tensor(hashes, dtype=torch.long)
 
 
+def is_all_trained(dataset: Any, trained: Tensor | None) -> bool:
+    """Whether the model was trained on every image."""
+    return trained is not None and bool(torch.isin(fingerprints(dataset), trained).all())
+
+
 def without_trained(dataset: Any, trained: Tensor | None) -> Any:
     """Leave out the images that the model was trained on, and say so. If none would remain, only warn."""
     if trained is None:

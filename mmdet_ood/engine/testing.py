@@ -34,7 +34,7 @@ from .fitting import collect_examples
 from .leave_class_out import leave_class_out
 from .prediction import map_images
 from .prediction_files import Painter, write_arrays, write_pickle
-from .provenance import fingerprints, without_trained
+from .provenance import fingerprints, is_all_trained, without_trained
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
     protocol = evaluator.get('protocol', 'default') if isinstance(evaluator, dict) else 'default'
     check_protocol(protocol)
     ood_sets = build_ood_sets(cfg, model.classes)
-    known = without_trained(build_for_inference(cfg, 'test'), checkpoint.trained_images)
+    known = _known_images(cfg, checkpoint.trained_images)
     dataset = KnownAndOOD(known, ood_sets)
     painter = Painter(extras.show_dir, dataset, model.classes) if extras.show_dir else None
     thresholds, examples, calibration_images = _prepare_scorers(cfg, checkpoint, model, extras)
@@ -124,6 +124,15 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
         features = [outcome.scorer_features for outcome in outcomes if outcome.scorer_features is not None]
         write_arrays(extras.dump, samples, features, model.classes)
     return metrics
+
+
+def _known_images(cfg: Config, trained: Tensor | None) -> Any:
+    known = build_for_inference(cfg, 'test')
+    # So it is with the --data and --val-data of the training.
+    if is_all_trained(known, trained) and not is_all_trained(val := build_for_inference(cfg, 'val'), trained):
+        say(f'The model was trained on all of {dataset_name(known)}. Testing on the validation images.')
+        known = val
+    return without_trained(known, trained)
 
 
 def _prepare_scorers(

@@ -16,10 +16,7 @@ class PictureFolder:
     def __init__(self, folder: str | Path, inputs: Iterable[str | Path] = ()) -> None:
         self.folder = Path(folder)
         self._taken: set[str] = set()
-        real = os.path.realpath(folder)
-        for path in inputs:
-            if Path(os.path.realpath(path)).is_relative_to(real):
-                raise UserError(f'{folder}: it holds the input {path}, which a picture could replace. Use another.')
+        self._inputs = {os.path.realpath(path) for path in inputs}
 
     def reserve(self, name: str | Path, suffixes: tuple[str, ...] = ('.jpg', '.jpeg', '.png')) -> Path:
         """Return a path for the picture of an input's relative name, with one of the ``suffixes``."""
@@ -30,6 +27,8 @@ class PictureFolder:
         while str(unique).casefold() in self._taken:
             number += 1
             unique = name.with_stem(f'{name.stem}-{number}')
+        if os.path.realpath(self.folder / unique) in self._inputs:
+            raise UserError(f'{self.folder / unique}: a picture would replace this input. Use another output folder.')
         self._taken.add(str(unique).casefold())
         return self.folder / unique
 

@@ -96,6 +96,7 @@ def test_pictures_replace_neither_inputs_nor_each_other(detect, trained, tmp_pat
     first, second = (write_image(tmp_path / name / 'a.jpg') for name in 'xy')
     assert len(detect(first, second)) == len(list((tmp_path / 'out').glob('*.jpg'))) == 2
     assert len(detect(tmp_path)) == 2  # The earlier pictures are no input.
+    assert run('detect', trained, first, '--out-dir', tmp_path) == 0
     before = first.read_bytes()
     assert run('detect', trained, first.parent, '--out-dir', first.parent) == 1
     assert first.read_bytes() == before

@@ -169,6 +169,14 @@ def test_classes_are_matched_by_name_and_the_rest_is_reported(tmp_path, capsys):
     assert 'has boxes of known classes' in capsys.readouterr().out
 
 
+def test_an_ood_folder_is_all_its_images_and_its_annotations_are_checked(tmp_path, capsys):
+    write_coco(tmp_path / '_annotations.coco.json', {'a.jpg': CAT})
+    write_image(tmp_path / 'more' / 'b.PNG')
+    (tmp_path / 'notes.json').write_text('{}')
+    assert len(dataset(tmp_path, is_ood=True)) == 2
+    assert 'cat (1)' in capsys.readouterr().out
+
+
 @pytest.mark.parametrize('size', [(64, 48), (48, 64)])
 def test_the_stated_size_says_whether_boxes_follow_the_exif_orientation(tmp_path, size):
     write_voc(tmp_path, {'a': CAT}, size=size)

@@ -92,6 +92,12 @@ def test_pickled_code_is_refused_and_does_not_run(trained, digits, tmp_path, cap
         lambda marker, content, config: config['test_dataloader']['dataset']['pipeline'].append(
             dict(type='os.mkdir', path=marker)
         ),
+        lambda marker, content, config: config['test_dataloader']['dataset']['pipeline'].append(
+            dict(type='RandomResize', scale=9, resize_type='marker_module')
+        ),
+        lambda marker, content, config: config['model']['rpn_head'].update(
+            bbox_coder=dict(type='CameraMotionCompensation', warp_mode=f'__import__("os").mkdir({marker!r})')
+        ),
         lambda marker, content, config: config['model']['neck'].update(_scope_='marker_module'),
         lambda marker, content, config: (
             config.update(custom_imports=dict(imports=['marker_module'])) or config['model'].update(type='Mine')

@@ -45,8 +45,8 @@ class ScoredDetector(nn.Module):
             self.scorer.attach(detector, len(classes))
         except UnsuitableError as error:
             raise UserError(
-                f'The scorer {self.scorer.name!r} needs {error}, which this {type(detector).__name__} is not or '
-                f'does not give. These work with it: {", ".join(suitable_scorers(detector, len(classes)))}.'
+                f'The scorer {self.scorer.name!r} needs {error}. With this {type(detector).__name__}, these work: '
+                f'{", ".join(suitable_scorers(detector, len(classes)))}.'
             ) from error
         self.eval()
 
