@@ -50,7 +50,8 @@ def sides_of(task: str, args: argparse.Namespace) -> list[Side]:
     if task == 'synthesis':
         return [Side(task, code, 'vos') for code in ('literal', 'ours')]
     sides = [Side(task, 'stock'), Side(task, 'stock', amp=True), Side(task, 'torchvision')]
-    sides += [Side(task, 'stock', compiled=True)] * bool(args.compiled_python)
+    # Not in training: on conda-forge's CPU build, one step did not end in seven minutes.
+    sides += [Side(task, 'stock', compiled=True)] * bool(args.compiled_python and task == 'inference')
     sides += [Side(task, 'literal', method) for method in ('mpd', 'tib') if task == 'training']
     sides += [Side(task, 'ours', method, amp) for method in ('plain', 'mpd', 'tib') for amp in (False, True)]
     return [*sides, Side(task, 'ours', by_table=args.device != 'cpu')]

@@ -67,6 +67,8 @@ def scale_schedule(cfg: Config, max_iters: int) -> None:
         raise UserError(f'{cfg.filename}: --max-iters needs a schedule in iterations, and this one is in epochs.')
     factor = max_iters / cfg.train_cfg.max_iters
     cfg.train_cfg.max_iters = max_iters
+    if logger := cfg.get('default_hooks', {}).get('logger'):  # A short run shows its losses too.
+        logger['interval'] = min(logger.get('interval', 10), max(max_iters // 10, 1))
     schedulers = list(_dicts(cfg.get('param_scheduler')))
     for scheduler in schedulers:
         for key in {'begin', 'end', 'T_max', 'step_size'}.intersection(scheduler):

@@ -100,9 +100,10 @@ class TIBNeck(MethodNeck):
     def _outlier_maps(self, maps: Maps, masks: list[Tensor | None], windows: Windows) -> Maps:
         """The reverse stream is read only under RoIs, and on the finest and costliest level those cover little."""
         outliers = []
-        for level, mask, window in zip(maps, masks, windows or [None] * len(maps), strict=False):
+        windows = windows or [(slice(0, level.shape[2]), slice(0, level.shape[3])) for level in maps]
+        for level, mask, window in zip(maps, masks, windows, strict=False):
             height, width = level.shape[2:]
-            rows, columns = map(_widened, window or (slice(0, height), slice(0, width)), (height, width))
+            rows, columns = map(_widened, window, (height, width))
             part, part_mask = level[..., rows, columns], None if mask is None else mask[..., rows, columns]
             outlier = self.encoders['ood_mean'](part, part_mask)
             if 'ood_log_sigma' in self.encoders:
