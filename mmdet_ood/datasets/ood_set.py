@@ -48,16 +48,19 @@ def classes_by_image(
     if images is None or descriptions is None:
         raise UserError(f"{annotations}: OpenImages' annotations also need --images and --class-descriptions.")
     with blaming(descriptions, 'a row'):
-        names = {row[0]: row[1] for row in csv.reader(_lines(descriptions)) if len(row) > 1}
+        names = {row[0]: row[1].strip() for row in csv.reader(_lines(descriptions)) if len(row) > 1}
     by_id: dict[str, set[str]] = defaultdict(set)
     with blaming(annotations, 'a row'):
-        for row in csv.DictReader(_lines(annotations)):
+        rows = csv.DictReader(_lines(annotations), restval='', skipinitialspace=True)
+        if not {'ImageID', 'LabelName'} <= set(rows.fieldnames or ()):
+            raise UserError(f"{annotations}: its first line is not OpenImages' header: ImageID,Source,LabelName,...")
+        for row in rows:
             if not any(row.values()):
                 continue
             if row['LabelName'] not in names:
                 raise UserError(f'{descriptions}: it lacks the label {row["LabelName"]!r} of {annotations}.')
             on_image = by_id[row['ImageID']]
-            if float(row.get('Confidence') or 1) > 0:  # Image-level files also list what is absent.
+            if float(row.get('Confidence') or 1) != 0:  # Image-level files also list what is absent.
                 on_image.add(names[row['LabelName']])
     # Users often hold a part of OpenImages. An image that the file does not cover could show anything.
     return {path: by_id[path.stem] for path in list_images(images) if path.stem in by_id}, set(names.values())

@@ -16,6 +16,8 @@ def read_coco(content: dict, path: Path, image_folders: Sequence[Path]) -> Annot
     categories: dict[str, str] = {}
     for number, category in _entries(content, 'categories', path):
         with blaming(path, f'category {number}'):
+            if category['name'] is None:
+                raise ValueError('its name is null')
             name = str(category['name']).strip()
             if categories.setdefault(_key(category['id']), name) != name:
                 raise ValueError(f'another category has its id {category["id"]!r}')
