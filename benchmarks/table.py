@@ -50,7 +50,7 @@ def sides_of(task: str, args: argparse.Namespace) -> list[Side]:
     if task == 'synthesis':
         return [Side(task, code, 'vos') for code in ('literal', 'ours')]
     sides = [Side(task, 'stock'), Side(task, 'stock', amp=True), Side(task, 'torchvision')]
-    # Not in training: on conda-forge's CPU build, one step did not end in seven minutes.
+    # Not in training: with two threads, conda-forge's CPU build did not end one step in seven minutes.
     sides += [Side(task, 'stock', compiled=True)] * bool(args.compiled_python and task == 'inference')
     sides += [Side(task, 'literal', method) for method in ('mpd', 'tib') if task == 'training']
     sides += [Side(task, 'ours', method, amp) for method in ('plain', 'mpd', 'tib') for amp in (False, True)]

@@ -90,9 +90,10 @@ def calibrate(
     examples = collect_examples(model, learners, train, cut, num_workers(cfg)) if learners else {}
     for leaf, each in examples.items():
         leaf.fit(*each)
+    for scorer in dict.fromkeys([*unfitted, *scorers]):  # Leaves first, since a sum is tuned on their scores.
+        scorer.tune(features, labels)
     thresholds = {}
     for scorer in scorers:
-        scorer.tune(features, labels)
         id_scores = scorer.combine(features, labels).double().cpu().numpy()
         if not np.isfinite(id_scores).all():
             raise NotCalibratedError(f'The scorer {scorer.name!r} gives values that are not finite.')

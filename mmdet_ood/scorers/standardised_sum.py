@@ -25,6 +25,8 @@ class SumScorer(Scorer):
         if isinstance(scorers, str) or not scorers:
             raise TypeError('scorers must be a list of names or configs')
         self.parts = nn.ModuleList(map(build_scorer, scorers))
+        if any(isinstance(part, SumScorer) for part in self.parts):
+            raise TypeError('a sum cannot hold another')
         # The parts' own dictionaries, which they may complete in `prepare`.
         self.config = dict(scorers=[part.config for part in self.parts])
         self.uses_outside_model = any(part.uses_outside_model for part in self.parts)
@@ -39,8 +41,6 @@ class SumScorer(Scorer):
         return [leaf for part in self._parts() for leaf in part.leaves()]
 
     def tune(self, features: Mapping[Scorer, Tensor], labels: Tensor) -> None:
-        for part in self._parts():
-            part.tune(features, labels)
         deviations, self.means = torch.std_mean(self._scores(features, labels), dim=0)
         self.deviations = deviations.clamp(min=1e-12)
 

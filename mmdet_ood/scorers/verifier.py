@@ -1,6 +1,9 @@
 """A second look at each detection, by a frozen pretrained encoder. Shapes: D detections, F features, K classes."""
 
+from collections.abc import Mapping
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..errors import NotFittedError
@@ -15,6 +18,7 @@ from .scene import Scene
 DEFAULT_ENCODER = 'timm/vit_small_patch14_reg4_dinov2.lvd142m'
 _BATCH = 16
 _DISTANCE_WEIGHT = 0.35
+_PRIOR_WEIGHT = 0.6
 _DECAY = 1e-4
 
 
@@ -39,6 +43,8 @@ class Verifier(Scorer):
     uses_outside_model = True
     centre: Tensor
     probe: Tensor
+    probe_labels: Tensor
+    log_prior: Tensor
     term_means: Tensor
     term_weights: Tensor
 
@@ -50,7 +56,7 @@ class Verifier(Scorer):
         self.config = dict(encoder=encoder, size=size, context=context)
         self.encoder = BoxEncoder.untrained(architecture, size, context) if architecture else None
         self.distance = MahalanobisScorer(shrinkage=0.1)
-        for name in ('centre', 'probe', 'term_means', 'term_weights'):
+        for name in ('centre', 'probe', 'probe_labels', 'log_prior', 'term_means', 'term_weights'):
             self.register_buffer(name, torch.empty(0))
 
     def prepare(self) -> None:
@@ -78,17 +84,23 @@ class Verifier(Scorer):
         spread = (features - self.centre).norm(dim=1).mean().clamp(min=1e-6)
         seen, targets = labels.unique(return_inverse=True)
         probe = fit_probe((features - self.centre) / spread, targets, len(seen), _DECAY)
-        self.probe = probe[:, seen != NOT_AN_OBJECT] / spread
+        self.probe, self.probe_labels = probe[:, seen != NOT_AN_OBJECT] / spread, seen[seen != NOT_AN_OBJECT]
+        self.log_prior = F.pad(self.log_prior.to(features), (0, max(int(seen.max()) + 1 - len(self.log_prior), 0)))
 
         terms = self._terms(features[is_object], labels[is_object])
         deviations, self.term_means = torch.std_mean(terms, dim=0, correction=0)
         self.term_weights = terms.new_tensor([1, _DISTANCE_WEIGHT]) / deviations.clamp(min=1e-3)
 
+    def tune(self, features: Mapping[Scorer, Tensor], labels: Tensor) -> None:
+        """Give frequent classes back some of the weight that the probe denied them. Rare ones lose nothing."""
+        counts = labels.bincount(minlength=len(self.log_prior)).float()
+        self.log_prior = _PRIOR_WEIGHT * (counts / counts[counts > 0].median()).clamp(min=1).log()
+
     def score(self, features: Tensor, labels: Tensor) -> Tensor:
         return ((self._terms(features, labels) - self.term_means) * self.term_weights).sum(dim=1)
 
     def _terms(self, features: Tensor, labels: Tensor) -> Tensor:
-        evidence = ((features - self.centre) @ self.probe).logsumexp(dim=1)
+        evidence = ((features - self.centre) @ self.probe + self.log_prior[self.probe_labels]).logsumexp(dim=1)
         return torch.stack([evidence, self.distance.score(_whole_crop(features), labels)], dim=1)
 
     def _embed(self, scene: Scene, boxes: Tensor, amp: bool) -> Tensor:

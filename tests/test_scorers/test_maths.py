@@ -137,6 +137,15 @@ def test_classes_of_0_1_and_15_examples_work_on_pooled_statistics(name):
     assert fitted(name, centres[:1], labels[:1]).score(centres, torch.arange(6)).isfinite().all()
 
 
+def test_the_verifier_favours_frequent_classes_and_leaves_the_others(data):
+    features, labels, _ = data
+    scorer = fitted('verifier', features, labels)
+    before = scorer.score(features, labels)
+    scorer.tune({}, torch.tensor([0] * 90 + [1] * 9 + [2]))
+    gain = scorer.score(features, labels) - before
+    assert gain.min() >= 0 and gain[labels == 0].mean() > 10 * gain[labels != 0].mean()
+
+
 def test_wrong_use_is_named(data):
     scorer = build_scorer('knn')
     with pytest.raises(NotFittedError):
