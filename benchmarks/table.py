@@ -20,7 +20,8 @@ class Side(NamedTuple):
 
     def __str__(self) -> str:
         notes = ['compiled mmcv'] * self.compiled + [f'by_table={self.by_table}'] * (self.by_table is not None)
-        return ', '.join([self.code, *[self.method] * (self.code in ('ours', 'literal')), *notes])
+        method = f'beside {self.method}' if self.code == 'stock' else self.method
+        return ', '.join([self.code, *[method] * (self.code == 'ours' or self.method != 'plain'), *notes])
 
 
 class Cost(NamedTuple):
@@ -45,20 +46,22 @@ ROWS = [
 ]
 
 
-def sides_of(task: str, args: argparse.Namespace) -> list[Side]:
-    """Return all that is compared on one task."""
+def groups_of(task: str, args: argparse.Namespace) -> list[list[Side]]:
+    """Return the sides that take turns with each other. All training sides at once would not fit in 24 GB."""
     if task == 'synthesis':
-        return [Side(task, code, 'vos') for code in ('literal', 'ours')]
-    sides = [Side(task, 'stock'), Side(task, 'stock', amp=True), Side(task, 'torchvision')]
-    # Not in training: with two threads, conda-forge's CPU build did not end one step in seven minutes.
-    sides += [Side(task, 'stock', compiled=True)] * bool(args.compiled_python and task == 'inference')
-    sides += [Side(task, 'literal', method) for method in ('mpd', 'tib') if task == 'training']
-    sides += [Side(task, 'ours', method, amp) for method in ('plain', 'mpd', 'tib') for amp in (False, True)]
-    return [*sides, Side(task, 'ours', by_table=args.device != 'cpu')]
+        return [[Side(task, code, 'vos') for code in ('literal', 'ours')]]
+    plain, mpd, tib = ([Side(task, 'ours', method, amp) for amp in (False, True)] for method in ('plain', 'mpd', 'tib'))
+    plain += [Side(task, 'ours', by_table=args.device != 'cpu')]
+    others = [Side(task, 'stock'), Side(task, 'stock', amp=True), Side(task, 'torchvision')]
+    if task == 'inference':
+        # Not in training: with two threads, conda-forge's CPU build did not end one step in seven minutes.
+        return [others + [Side(task, 'stock', compiled=True)] * bool(args.compiled_python) + plain + mpd + tib]
+    methods = [[Side(task, code, ours[0].method) for code in ('stock', 'literal')] + ours for ours in (mpd, tib)]
+    return [others + plain, *methods]
 
 
 def measure(sides: list[Side], args: argparse.Namespace) -> dict[Side, Cost]:
-    """Start every side, then let them take turns. The first two rounds warm up."""
+    """Start every side, then let them take turns. The first round warms up."""
     processes = {}
     for side in sides:
         options = json.dumps(side._asdict() | dict(size=args.size, batch_size=args.batch_size, device=args.device))
@@ -66,7 +69,7 @@ def measure(sides: list[Side], args: argparse.Namespace) -> dict[Side, Cost]:
         processes[side] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
     samples: dict[Side, list[list[float]]] = {side: [] for side in sides}
     try:
-        for _ in range(2 + args.rounds):
+        for _ in range(1 + args.rounds):
             for side, process in processes.items():
                 assert process.stdin and process.stdout
                 process.stdin.write('\n')
@@ -76,7 +79,7 @@ def measure(sides: list[Side], args: argparse.Namespace) -> dict[Side, Cost]:
             process.kill()
     costs = {}
     for side, rounds in samples.items():
-        seconds = [each[0] for each in rounds[2:]]
+        seconds = [each[0] for each in rounds[1:]]
         costs[side] = Cost(statistics.median(seconds), min(seconds), max(seconds), rounds[-1][1] / 1e9)
     return costs
 
@@ -85,7 +88,9 @@ def print_tables(costs: dict[Side, Cost]) -> None:
     """Print the ratios, and the times that they come from."""
     print('| Ours | Against, in fp32 | Ours in fp32 (goal) | Ours under `--amp` (goal) |\n|---|---|---|---|')
     for task, method, other, *goals in ROWS:
-        rivals = [Side(task, other, 'plain' if other == 'stock' else method, compiled=each) for each in (False, True)]
+        rivals = [
+            Side(task, other, 'plain' if task == 'inference' else method, compiled=each) for each in (False, True)
+        ]
         if rivals[0] not in costs:
             continue
         best = min(costs[rival].seconds for rival in rivals if rival in costs)
@@ -121,7 +126,8 @@ def main() -> None:
     args.batch_size = args.batch_size or (1 if args.device == 'cpu' else 2)
     costs: dict[Side, Cost] = {}
     for task in args.tasks:
-        costs |= measure(sides_of(task, args), args)
+        for sides in groups_of(task, args):
+            costs |= measure(sides, args)
     print_tables(costs)
 
 

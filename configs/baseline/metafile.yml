@@ -7,6 +7,14 @@ Models:
   Config: configs/baseline/faster-rcnn_r18_minivoc.py
   Metadata:
     Training Data: minivoc
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: minivoc
+    Metrics:
+      box AP: 20.3
+      box AP50: 42.3
+      FPR95: 71.2
+      AUROC: 78.3
 - Name: faster-rcnn_r50_bdd
   In Collection: Faster R-CNN
   Config: configs/baseline/faster-rcnn_r50_bdd.py

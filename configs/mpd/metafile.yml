@@ -7,6 +7,14 @@ Models:
   Config: configs/mpd/faster-rcnn_r18_mpd_minivoc.py
   Metadata:
     Training Data: minivoc
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: minivoc
+    Metrics:
+      box AP: 20.1
+      box AP50: 42.5
+      FPR95: 72.5
+      AUROC: 78.5
 - Name: faster-rcnn_r50_mpd_bdd
   In Collection: MPD
   Config: configs/mpd/faster-rcnn_r50_mpd_bdd.py
@@ -27,3 +35,11 @@ Models:
   Config: configs/mpd/faster-rcnn_tiny_mpd_digits.py
   Metadata:
     Training Data: digits
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: digits
+    Metrics:
+      box AP: 80.6
+      box AP50: 99.8
+      FPR95: 33.2
+      AUROC: 94.6

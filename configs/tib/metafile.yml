@@ -7,6 +7,14 @@ Models:
   Config: configs/tib/faster-rcnn_r18_tib_minivoc.py
   Metadata:
     Training Data: minivoc
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: minivoc
+    Metrics:
+      box AP: 19.7
+      box AP50: 40.7
+      FPR95: 78.7
+      AUROC: 75.0
 - Name: faster-rcnn_r50_tib-ib-only_voc
   In Collection: TIB
   Config: configs/tib/faster-rcnn_r50_tib-ib-only_voc.py

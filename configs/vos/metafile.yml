@@ -7,6 +7,14 @@ Models:
   Config: configs/vos/faster-rcnn_r18_vos_minivoc.py
   Metadata:
     Training Data: minivoc
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: minivoc
+    Metrics:
+      box AP: 21.3
+      box AP50: 45.2
+      FPR95: 72.7
+      AUROC: 79.5
 - Name: faster-rcnn_r50_vos_bdd
   In Collection: VOS
   Config: configs/vos/faster-rcnn_r50_vos_bdd.py
