@@ -117,6 +117,7 @@ def runtime(args: argparse.Namespace) -> Iterator[torch.device]:
     # mmengine and mmdet use deprecated parts of torch and setuptools, which is nothing a user can act on.
     for category in (FutureWarning, DeprecationWarning, UserWarning):
         warnings.filterwarnings('ignore', category=category, module=r'(mm(engine|cv|det)|torch|pkg_resources)\b')
+    warnings.filterwarnings('ignore', message='pkg_resources is deprecated')
     require_opencv()
     from ..upstream.distributed import pick_device, process_group
 
