@@ -1,4 +1,4 @@
-# The detector of the VOS benchmark, which MPD and TIB build on. docs/protocols.md lists the differences.
+# The detector of the VOS benchmark, which MPD and TIB build on. docs/papers.md lists the differences.
 model = dict(
     type='OODFasterRCNN',
     data_preprocessor=dict(
