@@ -15,6 +15,46 @@ from mmdet_ood.cli import main
 ROOT = Path(__file__).parents[1]
 TINY_MPD = 'faster-rcnn_tiny_mpd_digits'
 
+HOST = """
+_base_ = [
+    'mmdet_ood::_base_/models/faster-rcnn_tiny.py',
+    'mmdet_ood::_base_/datasets/digits.py',
+    'mmdet_ood::_base_/schedules/digits.py',
+    'mmdet_ood::_base_/default_runtime.py',
+    'mmdet_ood::_base_/methods/{host}.py',
+]
+default_hooks = dict(checkpoint=dict(interval=2, max_keep_ckpts=-1))
+"""
+HOST_SIZES = dict(
+    iod="""
+_warp = dict(interval=2, images_per_class=2, features_per_class=8)
+incremental = dict(new_classes=1, phases=dict(incremental=dict(warp=_warp)))
+""",
+    opendet="""
+model = _base_.pop('opendet')
+model.roi_head.extra_losses.contrast.channels = 256
+scorer = dict(type='unknown_class')
+""",
+)
+GUEST = """
+_base_ = ['host.py', 'mmdet_ood::_base_/plugins/{guest}.py']
+model = _base_.pop('{guest}')
+model.method_neck.channels = 32
+custom_hooks = [*_base_.custom_hooks, _base_.pop('plug_in')]
+"""
+GUEST_SIZES = dict(
+    mpd='model.roi_head.extra_losses.virtual.channels = 256\n',
+    tib='model.roi_head.bbox_head.refiner.update(channels=256, width=16)\n',
+)
+
+
+def write_host_config(folder, host, guest=None):
+    """Write a tiny OpenDet or iOD, with MPD or TIB plugged in if asked, and return its path."""
+    (folder / 'host.py').write_text(HOST.format(host=host) + HOST_SIZES[host])
+    if guest:
+        (folder / 'guest.py').write_text(GUEST.format(guest=guest) + GUEST_SIZES[guest])
+    return folder / ('guest.py' if guest else 'host.py')
+
 
 def run(*arguments):
     """Run `mmdet-ood` in this process, and return its exit status."""

@@ -19,6 +19,7 @@ COMMANDS = (
     'export',
     'maps',
     'ood-set',
+    'voc-coco',
     'minivoc',
     'publish',
     'zoo',

@@ -27,8 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_output('--out', args.out, (), [args.checkpoint, args.config, args.data, args.val_data])
     with runtime(args) as device:
-        from mmengine.dist import is_main_process
-
         from ..console import say
         from ..engine.calibration import calibrate, validation_images
         from ..engine.checkpoint import Checkpoint, describe_run, save_model
@@ -41,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         model = restore_model(cfg, checkpoint, device, args.data, args.val_data, scorer)
         val = validation_images(cfg, checkpoint.trained_images)
         images = calibrate(cfg, model, val, args.tpr, args.score_thr).images
-        if is_main_process():
-            meta = describe_run(cfg, model.classes, checkpoint.meta.get('seed'), checkpoint.trained_images)
-            save_model(args.out, model, meta | dict(calibration_images=images))
+        meta = describe_run(cfg, model.classes, checkpoint.meta.get('seed'), checkpoint.trained_images)
+        meta |= dict(calibration_images=images, incremental=checkpoint.meta.get('incremental'))
+        save_model(args.out, model, meta)
         say(f'Wrote {args.out}')

@@ -1,8 +1,6 @@
 """Make an OOD set from COCO or OpenImages annotations, of the images that show no known class."""
 
 import argparse
-import json
-import os
 from pathlib import Path
 
 from ..errors import UserError
@@ -24,10 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_output('--out', args.out, ('.json',), [args.annotations])
     with runtime(args):
+        from ..datasets.coco_writer import write_coco
         from ..datasets.ood_set import classes_by_image, excluded_names
+        from ..datasets.readers import ImageRecord
         from ..engine.config import load_config
         from ..engine.data import config_classes
-        from ..files import write_text
 
         known = [*(args.classes or config_classes(load_config(args.config))), *args.also_exclude]
         images, vocabulary = classes_by_image(Path(args.annotations), args.images, args.class_descriptions)
@@ -39,14 +38,7 @@ def run(args: argparse.Namespace) -> None:
             print(f'Warning: the annotations have no class like {", ".join(absent)}, so such objects may remain.')
         if not kept:
             raise UserError(f'{args.annotations}: none of its {len(images)} images is free of the known classes.')
-        folder = Path(args.out).resolve().parent
-        names = [Path(os.path.relpath(path.parent.resolve() / path.name, folder)).as_posix() for path in kept]
         note = 'Built by rule from annotations. This is not the published hand-filtered split.'
-        content = dict(
-            info=dict(description=note, excluded_classes=sorted(excluded)),
-            images=[dict(id=number, file_name=name) for number, name in enumerate(names, 1)],
-            annotations=[],
-            categories=[],
-        )
-        write_text(args.out, json.dumps(content))
+        info = dict(description=note, excluded_classes=sorted(excluded))
+        write_coco(Path(args.out), [ImageRecord(path) for path in kept], info)
         print(f'Wrote {args.out}: {len(kept)} of {len(images)} images.\n{note} Unlabelled known objects remain in it.')

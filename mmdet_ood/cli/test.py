@@ -18,6 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='NAME=PATH',
         help="a folder of images or a COCO JSON with no known object; repeatable; replaces the config's OOD sets",
     )
+    parser.add_argument(
+        '--open-set',
+        metavar='PATH',
+        help='images with boxes on known and other objects, for WI, AOSE, mAP_K and AP_U: a COCO JSON, a VOC list or '
+        "folder; replaces the config's",
+    )
     add_scorer(parser, "calibrated in place of the checkpoint's; `all` compares every one that applies")
     parser.add_argument(
         '--leave-class-out',
@@ -41,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     with runtime(args) as device:
         from ..engine.checkpoint import Checkpoint
         from ..engine.config import default_work_dir
-        from ..engine.data import use_ood_sets
+        from ..engine.data import use_ood_sets, use_open_set
         from ..engine.restore import restore_model
         from ..engine.testing import Extras, evaluate
 
@@ -59,6 +65,8 @@ def run(args: argparse.Namespace) -> None:
         # The config's OOD sets were picked for the config's data, and may be full of the user's classes.
         if args.ood or args.data:
             use_ood_sets(cfg, dict(args.ood))
+        if args.open_set or args.data:
+            use_open_set(cfg, args.open_set)
         extras = Extras(is_comparing, args.encoder, args.leave_class_out, args.show_dir, args.out, args.dump)
         evaluate(cfg, checkpoint, model, extras)
 

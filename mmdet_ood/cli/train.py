@@ -1,6 +1,7 @@
 """Train a detector on known objects, calibrate it, and write WORK_DIR/model.pth."""
 
 import argparse
+from functools import partial
 
 from .options import add_amp, add_config, add_runtime, positive_int, read_config, runtime
 
@@ -8,7 +9,9 @@ from .options import add_amp, add_config, add_runtime, positive_int, read_config
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument('--work-dir', help='for checkpoints and logs; by default work_dirs/<config name>')
-    parser.add_argument('--max-iters', type=positive_int, metavar='N', help='scale the schedule to N steps')
+    parser.add_argument(
+        '--max-iters', type=positive_int, metavar='N', help='scale the schedule, or each phase, to N steps'
+    )
     parser.add_argument('--batch-size', type=positive_int, metavar='N', help='images per step and process')
     parser.add_argument('--seed', type=_seed, metavar='N', help="by default the config's")
     add_amp(parser)
@@ -48,11 +51,11 @@ def run(args: argparse.Namespace) -> None:
             'auto_scale_lr.enable': args.auto_scale_lr or None,
         }
         cfg.merge_from_dict({key: value for key, value in overrides.items() if value is not None})
-        if args.max_iters:
-            scale_schedule(cfg, args.max_iters)
-        else:
-            follow_recipe(cfg, get_world_size(), args.accumulate or 1, args.auto_scale_lr)
-        train(cfg, device, args.amp)
+        fit_schedule = partial(scale_schedule, max_iters=args.max_iters)
+        if not args.max_iters:
+            batches = dict(processes=get_world_size(), accumulate=args.accumulate or 1)
+            fit_schedule = partial(follow_recipe, **batches, auto_scale_lr=args.auto_scale_lr)
+        train(cfg, device, args.amp, fit_schedule)
 
 
 def _seed(text: str) -> int:

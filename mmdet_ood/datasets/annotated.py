@@ -30,6 +30,7 @@ class AnnotatedImages(BaseDetDataset):
         exclude: sources whose images to leave out.
         holdout: take only the seeded validation part ('held'), or only the rest ('rest').
         is_ood: these images should hold no known object. Their boxes are checked for that, and not used.
+        is_open_set: boxes of other classes are unknown objects, with the label after the last class.
         layout: what to put where, for the message when a source is absent.
     """
 
@@ -42,13 +43,14 @@ class AnnotatedImages(BaseDetDataset):
         holdout: Literal['held', 'rest'] | None = None,
         is_ood: bool = False,
         layout: str = '',
+        is_open_set: bool = False,
         **kwargs: Any,
     ) -> None:
         root = Path(data_root or '')
         self.sources = [root / source for source in ([ann_file] if isinstance(ann_file, str) else ann_file)]
         self.excluded = [root / source for source in exclude]
         self.image_dir = None if image_dir is None else root / image_dir
-        self.holdout, self.is_ood = holdout, is_ood
+        self.holdout, self.is_ood, self.is_open_set = holdout, is_ood, is_open_set
         for path in filter(None, [*self.sources, self.image_dir]):
             if not path.exists():
                 raise UserError(f'{path}: no such file or folder. {layout}'.strip())
@@ -65,6 +67,8 @@ class AnnotatedImages(BaseDetDataset):
         counts = Counter(box.name for record in records for box in record.boxes)
         labels = match_classes(counts, self.metainfo.get('classes', ()))
         self._report_classes(counts, labels)
+        if self.is_open_set:
+            labels = dict.fromkeys(counts, len(self.metainfo['classes'])) | labels
         data_list = [
             self._describe(number, record, {} if self.is_ood else labels)
             for number, record in enumerate(progress(records, 'Checking images'))
@@ -112,6 +116,10 @@ class AnnotatedImages(BaseDetDataset):
                     f'Warning: the OOD set {self.name} has boxes of known classes, and correct detections of '
                     f'them will count as errors: {describe_counts(known)}.'
                 )
+        elif self.is_open_set:
+            if not counts:
+                raise UserError(f'{self.name}: an open set needs boxes. For images without any, use --ood.')
+            say(f'The unknown objects of {self.name}: {describe_counts(foreign) or "none"}.')
         elif foreign and not known:
             raise UserError(
                 f'{self.name}: none of its classes, {describe_counts(foreign)}, is one of the '
@@ -130,10 +138,11 @@ class AnnotatedImages(BaseDetDataset):
             )
         width, height = size
         instances = []
-        for name, (x1, y1, x2, y2), is_crowd in record.boxes:
+        for name, (x1, y1, x2, y2), is_crowd, is_difficult in record.boxes:
             x1, y1, x2, y2 = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
             if name in labels and x2 > x1 and y2 > y1:
-                instances.append(dict(bbox=[x1, y1, x2, y2], bbox_label=labels[name], ignore_flag=int(is_crowd)))
+                flags = dict(ignore_flag=int(is_crowd), is_difficult=is_difficult)
+                instances.append(dict(bbox=[x1, y1, x2, y2], bbox_label=labels[name], **flags))
         return dict(
             img_path=str(record.path),
             img_id=number,

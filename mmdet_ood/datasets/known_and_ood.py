@@ -46,4 +46,5 @@ def _pack(instances: list[dict]) -> InstanceData:
     return InstanceData(
         bboxes=torch.tensor([each['bbox'] for each in instances], dtype=torch.float32).view(-1, 4),
         labels=torch.tensor([each['bbox_label'] for each in instances], dtype=torch.long),
+        is_difficult=torch.tensor([each.get('is_difficult', False) for each in instances], dtype=torch.bool),
     )

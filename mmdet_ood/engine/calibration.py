@@ -92,16 +92,19 @@ def calibrate(
         leaf.fit(*each)
     for scorer in dict.fromkeys([*unfitted, *scorers]):  # Leaves first, since a sum is tuned on their scores.
         scorer.tune(features, labels)
+    is_known = gather(images, 'is_known_class')[is_confident]
     thresholds = {}
     for scorer in scorers:
         id_scores = scorer.combine(features, labels).double().cpu().numpy()
         if not np.isfinite(id_scores).all():
             raise NotCalibratedError(f'The scorer {scorer.name!r} gives values that are not finite.')
-        id_thr = threshold_at_recall(id_scores, tpr)
+        id_thr = scorer.fixed_threshold
+        if id_thr is None:
+            id_thr = threshold_at_recall(id_scores[is_known], tpr)
         thresholds[scorer] = Calibration(cut, id_thr, tpr, dataset_name(val), len(id_scores))
         if scorer is model.scorer:
             model.calibration = thresholds[scorer]
-            _report(model, images, labels.cpu().numpy(), id_scores >= id_thr)
+            _report(model, images, labels.cpu().numpy(), is_known & (id_scores >= id_thr))
     return Calibrated(thresholds, examples, fingerprints(val))
 
 
@@ -125,7 +128,7 @@ def _confidence_cut(images: list[ImageResult], classes: Sequence[str], name: str
     say(f'On {name} ({len(images)} images): mAP {tables.mean_ap():.3f}, mAP50 {tables.mean_ap(0):.3f}')
     # In the scores' own precision, so that torch and NumPy agree on which reach it.
     cut = float(np.float32(given or tables.f1_cut() or np.inf))
-    confident = (gather(images, 'scores') >= cut).sum()
+    confident = (gather(images, 'scores')[gather(images, 'is_known_class')] >= cut).sum()
     if confident < MIN_DETECTIONS:
         raise NotCalibratedError(
             f'The model makes {confident} confident detections on {name}, and calibration needs '

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from mmdet.registry import MODELS
 from mmengine.config import Config, ConfigDict
+from mmengine.dist import master_only
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import init_default_scope
 from torch import Tensor, nn
@@ -154,6 +155,7 @@ def write_checkpoint(path: str | Path, content: dict[str, Any]) -> None:
         partial.write_bytes(buffer.getbuffer())
 
 
+@master_only
 def save_model(path: str | Path, model: ScoredDetector, meta: dict[str, Any]) -> None:
     """Write all that ``detect`` needs."""
     content = dict(meta=meta, state_dict=model.detector.state_dict())

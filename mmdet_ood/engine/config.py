@@ -78,9 +78,9 @@ def scale_schedule(cfg: Config, max_iters: int) -> None:
         if 'end' in scheduler:
             # A linear warm-up divides by its length less one.
             scheduler['end'] = max(scheduler['end'], scheduler.get('begin', 0) + 2)
-    for part in _dicts(cfg.model):
-        if 'start_iter' in part:
-            part['start_iter'] = round(part['start_iter'] * factor)
+    for part in _dicts([cfg.model, cfg.get('custom_hooks')]):
+        for key in {'start_iter', 'ramp_iters'}.intersection(part):
+            part[key] = round(part[key] * factor)
 
 
 def follow_recipe(cfg: Config, processes: int, accumulate: int, auto_scale_lr: bool) -> None:

@@ -102,6 +102,18 @@ def use_ood_sets(cfg: Config, sets: Mapping[str, str]) -> None:
     cfg.ood_datasets = {name: dict(type='AnnotatedImages', ann_file=path) for name, path in sets.items()}
 
 
+def use_open_set(cfg: Config, path: str | None) -> None:
+    """Replace the config's open set with ``--open-set``. Of a folder with several splits, take the test split."""
+    cfg.open_set = None
+    if path is None:
+        return
+    if lists := sorted(Path(path).glob('ImageSets/Main/voc_coco*.txt')):
+        raise UserError(f'{path}: it holds several open sets. Name one of its lists, such as {lists[0]}.')
+    splits = find_splits(Path(path))
+    sources = splits.get('test') or splits.get('val') or splits['train']
+    cfg.open_set = dict(type='AnnotatedImages', ann_file=[str(source) for source in sources])
+
+
 def build_dataset(config: Mapping[str, Any], **changes: Any) -> Any:
     """Build a data set, ours or mmdet's."""
     try:
@@ -128,8 +140,19 @@ def num_workers(cfg: Config) -> int:
 
 def build_ood_sets(cfg: Config, classes: Sequence[str]) -> dict[str, Any]:
     """Build the config's ``ood_datasets``."""
-    shared = dict(pipeline=inference_pipeline(cfg), test_mode=True, metainfo=dict(classes=classes), is_ood=True)
-    return {name: build_dataset(each, **shared) for name, each in (cfg.get('ood_datasets') or {}).items() if each}
+    sets = cfg.get('ood_datasets') or {}
+    return {name: _build_foreign(cfg, each, classes, is_ood=True) for name, each in sets.items() if each}
+
+
+def build_open_set(cfg: Config, classes: Sequence[str]) -> Any:
+    """Build the config's ``open_set``, or return None."""
+    return _build_foreign(cfg, cfg.open_set, classes, is_open_set=True) if cfg.get('open_set') else None
+
+
+def _build_foreign(cfg: Config, dataset: Mapping[str, Any], classes: Sequence[str], **kind: bool) -> Any:
+    return build_dataset(
+        dataset, pipeline=inference_pipeline(cfg), test_mode=True, metainfo=dict(classes=classes), **kind
+    )
 
 
 def dataset_name(dataset: Any) -> str:

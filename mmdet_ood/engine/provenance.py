@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from mmengine.config import Config
 from torch import Tensor
 
 from ..console import say
-from .data import dataset_name
+from .data import build_for_inference, dataset_name
 
 _SAMPLE_BYTES = 4096
 
@@ -26,8 +27,12 @@ def fingerprints(dataset: Any) -> Tensor:
     return torch.tensor(hashes, dtype=torch.long)
 
 
-def is_all_trained(dataset: Any, trained: Tensor | None) -> bool:
-    """Whether the model was trained on every image."""
+def images_digest(dataset: Any) -> str:
+    """Return one short hash of all images, in any order, to tell whether two figures are of the same ones."""
+    return hashlib.blake2b(repr(sorted(fingerprints(dataset).tolist())).encode(), digest_size=6).hexdigest()
+
+
+def _is_all_trained(dataset: Any, trained: Tensor | None) -> bool:
     return trained is not None and bool(torch.isin(fingerprints(dataset), trained).all())
 
 
@@ -45,3 +50,13 @@ def without_trained(dataset: Any, trained: Tensor | None) -> Any:
         )
         return dataset.get_subset(unseen)
     return dataset
+
+
+def known_test_images(cfg: Config, trained: Tensor | None) -> Any:
+    """Build the known images to test on, without those that the model was trained on."""
+    known = build_for_inference(cfg, 'test')
+    # So it is with the --data and --val-data of the training.
+    if _is_all_trained(known, trained) and not _is_all_trained(val := build_for_inference(cfg, 'val'), trained):
+        say(f'The model was trained on all of {dataset_name(known)}. Testing on the validation images.')
+        known = val
+    return without_trained(known, trained)

@@ -36,6 +36,11 @@ class OODRunner(Runner):
         """The model without its distributed wrapper."""
         return self.model.module if is_model_wrapper(self.model) else self.model
 
+    @property
+    def is_resuming(self) -> bool:
+        """Whether the checkpoint to load goes on with a training, and does not start one."""
+        return self._resume
+
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         # The environment, the config and the hooks take a thousand lines. They go to the log file alone.
         self.logger = super().build_logger(*args, **kwargs)
@@ -101,7 +106,7 @@ class OODRunner(Runner):
         checkpoint = Checkpoint.read(filename)
         checkpoint.meta.pop('config', None)  # Runner.resume would run it as Python.
         self.call_hook('after_load_checkpoint', checkpoint=checkpoint.content)
-        if self._resume:
+        if self.is_resuming:
             checkpoint.load_into(self.detector)
         else:  # `load_from` starts a fine-tuning, where new parts are expected. They are listed.
             load_state_dict(self.detector, checkpoint.content['state_dict'], logger=self.logger)

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ..console import say
 from ..datasets import KnownAndOOD
+from ..datasets.voc_coco import provenance_note
 from ..errors import NotCalibratedError
 from ..evaluation import ImageResult, precision_tables, summarise
 from ..evaluation.by_class import hits
@@ -29,12 +30,13 @@ from ..visualization.report import render_report
 from .calibration import calibrate, validation_images
 from .checkpoint import Checkpoint
 from .comparison import other_scorers
-from .data import build_for_inference, build_ood_sets, dataset_name, num_workers
+from .data import build_for_inference, build_ood_sets, build_open_set, dataset_name, num_workers
 from .fitting import collect_examples
 from .leave_class_out import leave_class_out
 from .prediction import map_images
 from .prediction_files import Painter, write_arrays, write_pickle
-from .provenance import fingerprints, is_all_trained, without_trained
+from .provenance import fingerprints, images_digest, known_test_images, without_trained
+from .task_figures import incremental_figures, open_set_figures
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,10 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
     protocol = evaluator.get('protocol', 'default') if isinstance(evaluator, dict) else 'default'
     check_protocol(protocol)
     ood_sets = build_ood_sets(cfg, model.classes)
-    known = _known_images(cfg, checkpoint.trained_images)
+    open_set = build_open_set(cfg, model.classes)
+    if open_set is not None:
+        open_set = without_trained(open_set, checkpoint.trained_images)
+    known = known_test_images(cfg, checkpoint.trained_images)
     dataset = KnownAndOOD(known, ood_sets)
     painter = Painter(extras.show_dir, dataset, model.classes) if extras.show_dir else None
     thresholds, examples, calibration_images = _prepare_scorers(cfg, checkpoint, model, extras)
@@ -79,11 +84,16 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
         'Testing',
         num_workers(cfg),
     )
+    images = [outcome.result for outcome in outcomes]
+    tasks = {} if open_set is None else open_set_figures(cfg, model, open_set, images[: len(known)])
     if not is_main_process():
         return {}
 
-    images = [outcome.result for outcome in outcomes]
+    if history := checkpoint.meta.get('incremental'):
+        tasks |= incremental_figures(history, model.classes, known, images[: len(known)])
     tables = precision_tables(images[: len(known)], len(model.classes))
+    parts = {'id': known, 'open_set': open_set} | {f'ood/{name}': each for name, each in ood_sets.items()}
+    digests = {f'run/images/{name}': images_digest(part) for name, part in parts.items() if part is not None}
     by_scorer = {}
     for number, scorer in enumerate(thresholds or [model.scorer]):
         scored = [_rescored(each, number, thresholds[scorer]) for each in outcomes] if thresholds else images
@@ -94,16 +104,21 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
             'run/protocol': protocol,
             'run/scorer': scorer.name,
             'run/outside_model': scorer.uses_outside_model,
+            'run/config': Path(cfg.filename).stem,
+            **digests,
             'run/seed': checkpoint.meta.get('seed'),
         }
-    metrics = by_scorer[model.scorer.name]
+    metrics = by_scorer[model.scorer.name] | tasks
 
     notes = [f'Known images: {dataset_name(known)} ({len(known)}).']
     if calibration_images is not None and torch.isin(fingerprints(known), calibration_images).any():
         notes.append('The thresholds were set on these known images, so TPR and false flags are no independent check.')
     if protocol == 'vos' and (tables.precision == -1).any():
         notes.append("Some classes have no object here, which lowers the 'vos' protocol's cut. Try --protocol default.")
-    if not ood_sets:
+    if open_set is not None:
+        name = dataset_name(open_set)
+        notes.append(f'Open set: {name} ({len(open_set)}). {provenance_note(Path(name), len(open_set))}'.strip())
+    elif not ood_sets:
         notes.append('There is no OOD set. Add one with --ood NAME=PATH, or try --leave-class-out.')
     if extras.leave_class_out:
         notes.append('The "proxy" figures treat each known class in turn as unknown. The detector has seen it.')
@@ -124,15 +139,6 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
         features = [outcome.scorer_features for outcome in outcomes if outcome.scorer_features is not None]
         write_arrays(extras.dump, samples, features, model.classes)
     return metrics
-
-
-def _known_images(cfg: Config, trained: Tensor | None) -> Any:
-    known = build_for_inference(cfg, 'test')
-    # So it is with the --data and --val-data of the training.
-    if is_all_trained(known, trained) and not is_all_trained(val := build_for_inference(cfg, 'val'), trained):
-        say(f'The model was trained on all of {dataset_name(known)}. Testing on the validation images.')
-        known = val
-    return without_trained(known, trained)
 
 
 def _prepare_scorers(
@@ -191,8 +197,9 @@ def _test_image(
 
 
 def _rescored(outcome: _Outcome, scorer_number: int, calibration: Calibration) -> ImageResult:
-    id_scores = outcome.id_scores[scorer_number]
-    return replace(outcome.result, id_scores=id_scores, is_ood=calibration.is_ood(torch.from_numpy(id_scores)).numpy())
+    result, id_scores = outcome.result, outcome.id_scores[scorer_number]
+    is_ood = calibration.is_ood(torch.from_numpy(id_scores), torch.from_numpy(~result.is_known_class))
+    return replace(result, id_scores=id_scores, is_ood=is_ood.numpy())
 
 
 def _proxy(

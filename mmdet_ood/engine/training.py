@@ -1,12 +1,14 @@
 """Training a config, and calibrating the result."""
 
 import math
+from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import torch
 from mmengine.config import Config, ConfigDict
-from mmengine.dist import barrier, broadcast, get_world_size, is_main_process
+from mmengine.dist import barrier, broadcast, get_world_size, sync_random_seed
 from mmengine.utils import digit_version
 
 from ..console import say
@@ -18,66 +20,113 @@ from ..upstream.registry_guard import without_initial_weights
 from .calibration import calibrate, validation_images
 from .checkpoint import Checkpoint, describe_run, save_model
 from .config import default_scorer, set_num_classes
-from .data import (
-    build_dataset,
-    config_classes,
-    dataset_name,
-    num_workers,
-)
-from .provenance import fingerprints
+from .data import build_dataset, config_classes, dataset_name, num_workers
+from .phases import Phase, new_labels, plan_phases, weights_path
+from .provenance import fingerprints, known_test_images
+from .resuming import find_resume_point
 from .runner import OODRunner
+from .task_figures import base_figures
 
 _RUNNER_KEYS = (
     *('auto_scale_lr', 'param_scheduler', 'default_hooks', 'custom_hooks', 'load_from', 'resume'),
     *('env_cfg', 'log_processor', 'log_level', 'visualizer', 'randomness', 'launcher'),
 )
+_run_numbers = count()
 
 
-def train(cfg: Config, device: torch.device, amp: bool = False) -> Path:
-    """Train, calibrate, and return the path of ``model.pth``."""
+def train(
+    cfg: Config, device: torch.device, amp: bool = False, fit_schedule: Callable[[Config], None] | None = None
+) -> Path:
+    """Train every phase, calibrate, and return the path of ``model.pth``. ``fit_schedule`` changes each phase."""
     # Whatever can be wrong with the data or the scorer fails now, and not after the training.
-    path = Path(cfg.work_dir, 'model.pth')
-    if cfg.get('load_from') and Path(cfg.load_from).resolve() == path.resolve():
-        raise UserError(f'{path}: training starts from this file, and would replace it. Use another --work-dir.')
     classes = config_classes(cfg)
     set_num_classes(cfg.model, classes)
     dataset = build_dataset(cfg.train_dataloader.dataset)
     trained = fingerprints(dataset)
     val = validation_images(cfg, trained)
-    boxes = sum(len(dataset.get_data_info(index)['instances']) for index in range(len(dataset)))
-    say(f'Training on {dataset_name(dataset)}: {len(dataset)} images, {boxes} boxes.')
-    say(f'{len(classes)} classes: {", ".join(classes)}')
-    if cfg.val_dataloader.dataset == cfg.test_dataloader.dataset:
-        say(f'One split serves for validation and test, so the model calibrates on the test set: {dataset_name(val)}')
-    _report_batch_size(cfg)
-    if cfg.get('resume'):
-        _prepare_resume(cfg, classes)
+    _report_data(cfg, dataset, classes, val)
+    resumed = find_resume_point(cfg, classes)
+    seed = resumed.meta['seed'] if resumed else (cfg.get('randomness') or {}).get('seed')
+    cfg.merge_from_dict({'resume': False, 'randomness.seed': sync_random_seed() if seed is None else seed})
+    phases = plan_phases(cfg, dataset, classes, amp)
+    path = Path(cfg.work_dir, 'model.pth')
+    for output in [path, *(weights_path(cfg, phase) for phase in phases[:-1])]:
+        if cfg.get('load_from') and Path(cfg.load_from).resolve() == output.resolve():
+            raise UserError(f'{output}: training starts from this file, and would replace it. Use another --work-dir.')
+    if fit_schedule:
+        for phase in phases:
+            fit_schedule(phase.cfg)
+    meta = describe_run(cfg, classes, cfg.randomness.seed, trained)
+    if cfg.get('incremental'):
+        meta['incremental'] = dict(new_labels=new_labels(cfg, classes), base_mAP50={})
+        base_splits = [val, known_test_images(cfg, trained)]
 
-    runner = _build_runner(cfg, device, amp, dataset, val)
-    runner.meta = describe_run(cfg, classes, runner.seed, trained)
-    model = ScoredDetector(runner.detector, classes, default_scorer(cfg))
-    for leaf in model.scorer.leaves():
-        leaf.prepare()
-    say(f'The full log is in {runner.log_dir}')
-    runner.train()
+    for phase in _remaining(phases, resumed, meta):
+        if phase.name:
+            say(f'\nPhase {phase.name}: {len(phase.images)} images, {phase.cfg.train_cfg.max_iters} iterations.')
+        runner = _build_runner(phase, device, amp, val, has_weights=phase.cfg.resume or phase is not phases[0])
+        runner.meta = meta | dict(phase=phase.name)
+        model = ScoredDetector(runner.detector, classes, default_scorer(cfg))
+        for leaf in model.scorer.leaves():
+            leaf.prepare()
+        for hook in (hook for each in phases for hook in each.hooks):
+            hook.check(runner.detector)
+        say(f'The full log is in {runner.log_dir}')
+        runner.train()
+        for buffer in runner.detector.buffers():
+            broadcast(buffer)  # Each process has norm statistics of its own, and the first one's are saved.
+        model.eval()
+        if phase is not phases[-1]:
+            if phase is phases[0]:
+                figures = base_figures(cfg, model, base_splits, meta['incremental']['new_labels'])
+                meta['incremental']['base_mAP50'] = figures
+                say(f'The old classes have an mAP50 of {next(iter(figures.values())):.3f} on {dataset_name(val)}.')
+            save_model(weights_path(cfg, phase), model, meta)
+            barrier()
 
-    for buffer in runner.detector.buffers():
-        broadcast(buffer)  # Each process has norm statistics of its own, and the first one's are saved.
-    model.eval().scorer.attach(model.detector, len(classes))  # It may copy weights, which have changed.
+    model.scorer.attach(model.detector, len(classes))  # It may copy weights, which have changed.
     try:
         calibrate(cfg, model, val)
     except NotCalibratedError as error:
         say(f'The model is saved uncalibrated, so `detect` will refuse it. {error}')
     finally:
-        if is_main_process():
-            save_model(path, model, runner.meta | dict(iter=runner.iter, calibration_images=fingerprints(val)))
+        save_model(path, model, meta | dict(iter=runner.iter, calibration_images=fingerprints(val)))
     barrier()
     say(f'Wrote {path}')
     return path
 
 
-def _build_runner(cfg: Config, device: torch.device, amp: bool, dataset: Any, val: Any) -> OODRunner:
+def _remaining(phases: list[Phase], resumed: Checkpoint | None, meta: dict[str, Any]) -> list[Phase]:
+    """Return the phases from the interrupted one on, and take over what the earlier ones have recorded."""
+    if resumed is None:
+        return phases
+    names, history = [phase.name for phase in phases], resumed.meta.get('incremental')
+    if resumed.meta.get('phase') not in names:
+        raise UserError(f'{resumed.path}: it is from a phase that this config does not have.')
+    if history and history['new_labels'] != meta['incremental']['new_labels']:
+        raise UserError(f'{resumed.path}: it was trained with other new classes than incremental.new_classes.')
+    if history:
+        meta['incremental'] = history
+    phases = phases[names.index(resumed.meta.get('phase')) :]
+    phases[0].cfg.merge_from_dict(dict(resume=True, load_from=resumed.path))
+    return phases
+
+
+def _report_data(cfg: Config, dataset: Any, classes: Sequence[str], val: Any) -> None:
+    boxes = sum(len(dataset.get_data_info(index)['instances']) for index in range(len(dataset)))
+    say(f'Training on {dataset_name(dataset)}: {len(dataset)} images, {boxes} boxes.')
+    say(f'{len(classes)} classes: {", ".join(classes)}')
+    if cfg.get('incremental'):
+        say(f'The new ones: {", ".join(classes[label] for label in new_labels(cfg, classes))}')
+    if cfg.val_dataloader.dataset == cfg.test_dataloader.dataset:
+        say(f'One split serves for validation and test, so the model calibrates on the test set: {dataset_name(val)}')
+    _report_batch_size(cfg)
+
+
+def _build_runner(phase: Phase, device: torch.device, amp: bool, val: Any, has_weights: bool) -> OODRunner:
+    cfg = phase.cfg
     options = {key: cfg[key] for key in _RUNNER_KEYS if key in cfg}
+    options['custom_hooks'] = [*(options.get('custom_hooks') or ()), *phase.hooks]
     steps = cfg.optim_wrapper.get('accumulative_counts', 1)
     if steps > 1:
         if scaling := options.get('auto_scale_lr'):  # mmengine does not count accumulated batches.
@@ -94,12 +143,14 @@ def _build_runner(cfg: Config, device: torch.device, amp: bool, dataset: Any, va
         options |= dict(val_dataloader=loader, val_cfg={}, val_evaluator=dict(type='OODMetric'))
     return OODRunner(
         device,
-        model=ConfigDict(without_initial_weights(cfg.model)) if cfg.get('resume') else cfg.model,
+        model=ConfigDict(without_initial_weights(cfg.model)) if has_weights else cfg.model,
         work_dir=cfg.work_dir,
-        train_dataloader={**cfg.train_dataloader, 'dataset': dataset},
+        train_dataloader={**cfg.train_dataloader, 'dataset': phase.images},
         train_cfg=cfg.train_cfg,
         optim_wrapper=_optim_wrapper(cfg, device, amp),
         default_scope='mmdet',
+        # mmengine shares the log and its state between Runners of one name.
+        experiment_name=f'run_{next(_run_numbers)}',
         cfg=cfg,
         **options,
     )
@@ -132,24 +183,3 @@ def _report_batch_size(cfg: Config) -> None:
         batches, rest = divmod(recipe, per_process * processes)
         exact = f'--accumulate {batches}, or ' if batches > 1 and not rest else ''
         say(f"Warning: the recipe's learning rate is for a total of {recipe}. Pass {exact}--auto-scale-lr.")
-
-
-def _prepare_resume(cfg: Config, classes: tuple[str, ...]) -> None:
-    """Find the checkpoint to go on from, and take its seed."""
-    if not isinstance(cfg.resume, str):
-        # By name, because `last_checkpoint` holds an absolute path, which a moved folder outdates.
-        saved = [path for path in Path(cfg.work_dir).glob('*_*.pth') if path.stem.partition('_')[2].isdigit()]
-        if not saved:
-            say(f'There is no checkpoint in {cfg.work_dir} to resume from. Starting afresh.')
-            cfg.resume = False
-            return
-        for partial in Path(cfg.work_dir).glob('.partial-*.pth'):  # what a kill during a save left
-            partial.unlink(missing_ok=True)
-        cfg.resume = str(max(saved, key=lambda path: (path.stat().st_mtime, int(path.stem.partition('_')[2]))))
-    checkpoint = Checkpoint.read(cfg.resume)
-    if 'optimizer' not in checkpoint.content or 'format_version' not in checkpoint.content:
-        raise UserError(f'{checkpoint.path}: it has no training state. Resume from an iter_N.pth.')
-    if checkpoint.classes != classes:
-        raise UserError(f'{checkpoint.path}: it was trained on other classes: {", ".join(checkpoint.classes)}.')
-    cfg.merge_from_dict({'resume': True, 'load_from': checkpoint.path, 'randomness.seed': checkpoint.meta['seed']})
-    say(f'Resuming from {checkpoint.path}')

@@ -1,7 +1,9 @@
 """Metrics in NumPy, and a thin mmengine metric over them."""
 
+from .incremental import incremental_metrics
 from .metric import OODMetric
 from .ood import ood_metrics, threshold_at_recall
+from .open_set import flagged_as_unknown, open_set_metrics
 from .precision_recall import PrecisionTables, precision_tables
 from .results import ImageResult
 from .summary import summarise
@@ -10,7 +12,10 @@ __all__ = [
     'ImageResult',
     'OODMetric',
     'PrecisionTables',
+    'flagged_as_unknown',
+    'incremental_metrics',
     'ood_metrics',
+    'open_set_metrics',
     'precision_tables',
     'summarise',
     'threshold_at_recall',

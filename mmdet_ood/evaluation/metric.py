@@ -47,7 +47,11 @@ def image_result(sample: dict, num_known: int) -> ImageResult:
     none = dict(bboxes=torch.zeros(0, 4), labels=torch.zeros(0, dtype=torch.long))
     objects, crowds = (sample.get(key) or none for key in ('gt_instances', 'ignored_instances'))
     roi_scores = predicted['logits'].softmax(dim=1)[:, :num_known].amax(dim=1) if 'logits' in predicted else None
-    optional = dict(roi_scores=roi_scores, id_scores=predicted.get('id_scores'), is_ood=predicted.get('is_ood'))
+    optional = {name: predicted.get(name) for name in ('id_scores', 'is_ood', 'is_unknown')} | dict(
+        roi_scores=roi_scores
+    )
+    if 'is_difficult' in objects and 'is_difficult' in crowds:
+        optional['is_difficult'] = torch.cat([objects['is_difficult'], crowds['is_difficult']])
     return ImageResult(
         boxes=_array(predicted['bboxes']),
         labels=_array(predicted['labels']),

@@ -69,7 +69,8 @@ def precision_tables(images: Sequence[ImageResult], num_classes: int) -> Precisi
     objects, detections = [], []
     for number, image in enumerate(images):
         objects += _entries(number, image.true_boxes, image.true_labels, 'iscrowd', image.is_crowd)
-        detections += _entries(number, image.boxes, image.labels, 'score', image.scores)
+        known = image.is_known_class
+        detections += _entries(number, image.boxes[known], image.labels[known], 'score', image.scores[known])
     with redirect_stdout(io.StringIO()):
         evaluation = COCOeval(*(_index(each, len(images), num_classes) for each in (objects, detections)), 'bbox')
         evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]

@@ -24,6 +24,13 @@ class ImageResult:
     id_scores: np.ndarray | None = None
     is_ood: np.ndarray | None = None
     score_thr: float | None = None  # the model's stored confidence cut
+    is_unknown: np.ndarray | None = None  # of a detector that has a class "unknown"; its label is then a guess
+    is_difficult: np.ndarray | None = None  # (G,), VOC's flag
+
+    @property
+    def is_known_class(self) -> np.ndarray:
+        """Whether the detector gave each detection a known class, whatever a scorer says of it."""
+        return np.ones(len(self.labels), bool) if self.is_unknown is None else ~self.is_unknown
 
 
 def gather(images: list[ImageResult], field: str) -> np.ndarray:

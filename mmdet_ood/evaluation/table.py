@@ -49,7 +49,26 @@ def metric_tables(metrics: Mapping[str, Any], intervals: Mapping[str, tuple[floa
     prefixes += [('(mean)', 'proxy')] * ('proxy/FPR95' in metrics)
     rows = [[name, cell(f'{prefix}/FPR95'), cell(f'{prefix}/AUROC')] for name, prefix in prefixes]
     tables.append(Table(['class left out', 'proxy FPR95', 'proxy AUROC'], rows))
-    return [table for table in tables if table.rows]
+    return [table for table in [*tables, *_open_set_tables(metrics), *_incremental_tables(metrics)] if table.rows]
+
+
+def _open_set_tables(metrics: Mapping[str, Any]) -> list[Table]:
+    if 'open_set/WI' not in metrics:
+        return []
+    keys = ('WI', 'AOSE', 'mAP_K', 'AP_U', 'recall_U', 'closed_mAP_K')
+    row = [number(metrics[f'open_set/{key}'], 0 if key == 'AOSE' else 2) for key in keys]
+    return [Table([*keys[:-1], 'mAP_K on the known images'], [row])]
+
+
+def _incremental_tables(metrics: Mapping[str, Any]) -> list[Table]:
+    if 'incremental/all_mAP50' not in metrics:
+        return []
+    classes = [match[1] for key in metrics if (match := re.fullmatch('incremental/AP50/(.+)', key, re.DOTALL))]
+    rows = [[name, *(percent(metrics[f'incremental/AP{level}/{name}']) for level in (50, 75))] for name in classes]
+    for group in ('old', 'new', 'all'):
+        rows.append([f'({group} classes)', *(percent(metrics[f'incremental/{group}_mAP{at}']) for at in (50, 75))])
+    rows.append(['(old classes, after the base phase)', percent(metrics['incremental/base_mAP50']), ''])
+    return [Table(['class', '11-point AP50', 'AP75'], rows)]
 
 
 def format_metrics(metrics: Mapping[str, Any]) -> str:

@@ -26,6 +26,7 @@ from .scene import Scene
 from .siren_knn import SirenKNNScorer
 from .siren_vmf import SirenVMFScorer
 from .standardised_sum import SumScorer
+from .unknown_class import UnknownClassScorer
 from .verifier import Verifier
 from .vim import ViMScorer
 
@@ -49,6 +50,7 @@ __all__ = [
     'SirenVMFScorer',
     'SoftmaxScorer',
     'SumScorer',
+    'UnknownClassScorer',
     'UnsuitableError',
     'Verifier',
     'ViMScorer',

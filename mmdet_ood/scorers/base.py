@@ -37,7 +37,7 @@ class Scorer(nn.Module):
     start empty and take their shape in ``fit``.
     """
 
-    # The fields of a detection that it reads beyond bboxes, labels and scores: 'logits', 'embeddings'.
+    # The fields of a detection that it reads beyond bboxes, labels and scores: 'logits', 'embeddings', 'is_unknown'.
     needs: tuple[str, ...] = ()
     # What it learns from, on the training images: the confident detections, or the annotated objects.
     fits_on: Literal['detections', 'objects'] | None = None
@@ -45,6 +45,7 @@ class Scorer(nn.Module):
     is_costly = False
     max_examples = 50_000  # about how many training boxes it is shown
     uses_outside_model = False
+    fixed_threshold: float | None = None  # if set, calibration takes this in place of the one that keeps 95%
     is_exportable = False  # whether it reads the detections alone, in operations that ONNX has
     config: dict  # what a checkpoint stores, to build it again
 

@@ -49,7 +49,7 @@ class DetectorGraph(nn.Module):
         pooled = self.detector.roi_head.bbox_roi_extractor(maps, F.pad(proposals, (1, 0)))
         embeddings, _ = head.refine(head.embed(pooled), [proposals.shape[0]])
         logits = head.classify(embeddings)
-        probabilities = logits.softmax(dim=1)[:, :-1]
+        probabilities = head.probabilities(logits)[:, :-1]
         # NMS never lets a box suppress a better one, so the cut can come first.
         assert self.model.calibration is not None
         candidates = ((probabilities > cfg.score_thr) & (probabilities >= self.model.calibration.score_thr)).nonzero()
@@ -57,22 +57,25 @@ class DetectorGraph(nn.Module):
         scores = probabilities[roi, labels]
         per_roi = 1 if head.reg_class_agnostic else head.num_classes
         repeated = proposals[:, None].expand(-1, per_roi, 4).reshape(-1, 4)
-        boxes = _decode(head.bbox_coder, repeated, head.regress(embeddings).reshape(-1, 4), limit)
+        boxes = _decode(head.bbox_coder, repeated, head.regress(embeddings, pooled).reshape(-1, 4), limit)
         boxes = boxes[roi * per_roi + labels % per_roi]
         keep = _nms_by_group(boxes, scores, labels, cfg)
         boxes = torch.minimum((boxes[keep] / (limit / old_limit)).clamp(min=0), old_limit)
         has_area = _larger_than(boxes, 0)
         keep = keep[has_area]
-        outputs = boxes[has_area], labels[keep], scores[keep]
+        names = head.name_detections(labels[keep], logits[roi[keep]])
+        outputs = boxes[has_area], names['labels'], scores[keep]
         if not self.with_verdicts:
             return outputs
-        found = SimpleNamespace(logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep])
+        found = SimpleNamespace(
+            logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep], **names
+        )
         unused: Any = None
         scene = Scene(found, len(self.model.classes), unused, self.detector, unused, unused)
         id_scores = self.model.scorer.combine(
-            {leaf: leaf.describe(scene) for leaf in self.model.scorer.leaves()}, labels[keep]
+            {leaf: leaf.describe(scene) for leaf in self.model.scorer.leaves()}, names['labels']
         )
-        return *outputs, id_scores, self.model.calibration.is_ood(id_scores)
+        return *outputs, id_scores, self.model.calibration.is_ood(id_scores, names.get('is_unknown'))
 
     def _resized_size(self, old_size: Tensor) -> Tensor:
         scale = self.resize['scale']

@@ -44,7 +44,10 @@ def read_coco(content: dict, path: Path, image_folders: Sequence[Path]) -> Annot
                 raise ValueError(f'its bbox {annotation["bbox"]!r} is not [x, y, width, height]')
             x, y, width, height = map(float, annotation['bbox'])
             is_crowd = annotation.get('iscrowd') in (1, '1')
-            records[owner].boxes.append(make_box(categories[category_id], [x, y, x + width, y + height], is_crowd))
+            box = make_box(
+                categories[category_id], [x, y, x + width, y + height], is_crowd, annotation.get('difficult')
+            )
+            records[owner].boxes.append(box)
     return Annotations(records, list(dict.fromkeys(categories.values())))
 
 

@@ -12,6 +12,7 @@ class Box(NamedTuple):
     name: str
     corners: tuple[float, float, float, float]  # x1, y1, x2, y2
     is_crowd: bool = False
+    is_difficult: bool = False  # VOC's flag, which its own AP alone heeds
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Annotations:
     declared_classes: list[str] = field(default_factory=list)
 
 
-def make_box(name: Any, corners: list[Any], is_crowd: bool = False) -> Box:
+def make_box(name: Any, corners: list[Any], is_crowd: bool = False, difficult: Any = None) -> Box:
     """Check a box as a file gives it. Raises ``ValueError`` or ``TypeError``."""
     if name is None or not str(name).strip():
         raise ValueError('the class name is empty')
@@ -39,7 +40,8 @@ def make_box(name: Any, corners: list[Any], is_crowd: bool = False) -> Box:
     if not all(map(math.isfinite, values)):
         raise ValueError(f'the box {values} is not finite')
     # A box dragged from its lower right corner is saved that way by some tools.
-    return Box(str(name).strip(), (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)), is_crowd)
+    ordered = (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+    return Box(str(name).strip(), ordered, is_crowd, str(difficult).strip().lower() in ('1', 'true'))
 
 
 def stated_size(width: Any, height: Any) -> tuple[int, int] | None:

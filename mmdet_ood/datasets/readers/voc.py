@@ -1,4 +1,4 @@
-"""PASCAL VOC's XML files. Coordinates are taken as they stand, and difficult objects as ordinary ones."""
+"""PASCAL VOC's XML files. Coordinates are taken as they stand."""
 
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -81,4 +81,5 @@ def parse_xml(file: Path) -> Element:
 def _read_box(file: Path, number: int, element: Element) -> Box:
     with blaming(file, f'object {number}'):
         corners = {side.tag: side.text for side in element.findall('bndbox/*')}
-        return make_box(element.findtext('name'), [corners[tag] for tag in ('xmin', 'ymin', 'xmax', 'ymax')])
+        ordered = [corners[tag] for tag in ('xmin', 'ymin', 'xmax', 'ymax')]
+        return make_box(element.findtext('name'), ordered, difficult=element.findtext('difficult'))

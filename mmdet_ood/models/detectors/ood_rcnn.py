@@ -1,5 +1,6 @@
 """The one detector of all methods."""
 
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from ...ops import at_least_fp32
 from ...upstream.folded_resnet import can_fold, folded_forward
+from ..losses.distillation import Distillation
 from ..necks.base import Extents, Maps, NeckOutput
 
 
@@ -21,13 +23,17 @@ from ..necks.base import Extents, Maps, NeckOutput
 class OODFasterRCNN(TwoStageDetector):
     """Faster R-CNN, with its keys and arguments, and an optional ``MethodNeck`` after the stock neck."""
 
-    detection_fields = ('logits', 'embeddings')  # what a detection has beyond mmdet's fields
-
     def __init__(self, method_neck: dict | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.method_neck = None if method_neck is None else MODELS.build(method_neck)
+        self.distillation: Distillation | None = None  # set by a hook, for as long as there is a teacher
         # Convolutions are faster in this layout, and RoI pooling reads it without a transpose.
         self.to(memory_format=torch.channels_last)
+
+    @property
+    def detection_fields(self) -> tuple[str, ...]:
+        """What a detection has beyond mmdet's fields."""
+        return self.roi_head.bbox_head.detection_fields
 
     def extract_feat(self, batch_inputs: Tensor) -> Maps:
         """Return the maps before the method neck."""
@@ -41,7 +47,14 @@ class OODFasterRCNN(TwoStageDetector):
         if self.method_neck is not None:
             neck = self.method_neck.loss(maps, self._extents(maps, batch_data_samples))
         rpn_losses, proposals = self._rpn_loss(neck.maps, batch_data_samples)
-        return rpn_losses | self.roi_head.loss(neck.maps, proposals, batch_data_samples, neck.extra_maps) | neck.losses
+        distil = None if self.distillation is None else partial(self.distillation, batch_inputs, maps)
+        roi_losses = self.roi_head.loss(neck.maps, proposals, batch_data_samples, neck.extra_maps, distil=distil)
+        return rpn_losses | roi_losses | neck.losses
+
+    def roi_examples(self, inputs: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, ...]:
+        """Return ``OODRoIHead.examples`` for a training batch."""
+        maps = self._detection_maps(inputs, samples)
+        return self.roi_head.examples(maps, self._rpn_loss(maps, samples)[1], samples)
 
     def detection_loss(self, inputs: Tensor, samples: list[DetDataSample]) -> Tensor:
         """Return the sum of Faster R-CNN's own four losses. No synthesis runs, and no loss's memory changes."""

@@ -27,9 +27,10 @@ class Calibration:
     split: str
     detections: int  # how many it was set on
 
-    def is_ood(self, id_scores: Tensor) -> Tensor:
-        """Return the verdicts. A NaN is unknown."""
-        return ~(id_scores >= self.id_thr)
+    def is_ood(self, id_scores: Tensor, is_unknown: Tensor | None = None) -> Tensor:
+        """Return the verdicts. A NaN is unknown, and so is what the detector itself calls unknown."""
+        is_unfamiliar = ~(id_scores >= self.id_thr)
+        return is_unfamiliar if is_unknown is None else is_unfamiliar | is_unknown
 
 
 class ScoredDetector(nn.Module):
@@ -79,7 +80,7 @@ class ScoredDetector(nn.Module):
         detections = scene.detections
         detections.id_scores = id_scores.new_full(keep.shape, -float('inf')).masked_scatter(keep, id_scores)
         if self.calibration is not None:
-            detections.is_ood = self.calibration.is_ood(detections.id_scores)
+            detections.is_ood = self.calibration.is_ood(detections.id_scores, detections.get('is_unknown'))
             scene.sample.set_metainfo(dict(score_thr=self.calibration.score_thr))
         return scene.sample
 

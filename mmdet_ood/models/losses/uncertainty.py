@@ -1,11 +1,10 @@
 """The uncertainty loss that MPD and TIB share."""
 
-import torch.nn.functional as F
 from mmdet.registry import MODELS
 from torch import Tensor
 
 from ..roi_heads.record import RoIRecord
-from .base import RoILoss, mean_or_zero
+from .base import RoILoss, separation_loss
 
 
 @MODELS.register_module()
@@ -23,4 +22,4 @@ class UncertaintyLoss(RoILoss):
             features.logits[:, : record.num_known].logsumexp(dim=1)
             for features in (record.foreground(), record.foreground('ood'))
         )
-        return mean_or_zero(F.softplus(-known)) + mean_or_zero(F.softplus(virtual))
+        return separation_loss(record, known, virtual)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ...ops import full_precision
 from ...ops.gaussian_tail import least_likely_of
 from ..roi_heads.record import RoIRecord
-from .base import RoILoss
+from .base import RoILoss, log_separation
 from .class_queues import ClassQueues
 from .gather import gather_labelled
 
@@ -67,6 +67,7 @@ class VOSLoss(RoILoss):
             outputs = self.head(weighted.logsumexp(dim=1, keepdim=True))
             # A two-way softmax is the sigmoid of the difference.
             evidence = outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs[:, 0]
+            log_separation(record, *evidence.tensor_split([len(known.logits)]), weights[len(known.logits) :])
             is_known = (torch.arange(len(logits), device=logits.device) < len(known.logits)).to(logits.dtype)
             total = F.binary_cross_entropy_with_logits(evidence, is_known, weights, reduction='sum')
             return total / weights.sum().clamp(min=1)

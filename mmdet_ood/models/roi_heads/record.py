@@ -14,6 +14,15 @@ class RoIFeatures(NamedTuple):
     logits: Tensor
 
 
+class HeadPass(NamedTuple):
+    """What went into the box head in a training step, and what came out."""
+
+    pooled: Tensor  # (R, C, P, P)
+    rois_per_image: list[int]
+    logits: Tensor
+    deltas: Tensor
+
+
 @dataclass
 class RoIRecord:
     """The sampled RoIs of one training step.
@@ -30,6 +39,7 @@ class RoIRecord:
     classify: Callable[[Tensor], Tensor]  # for losses that make embeddings of their own
     # (name of an extra map, indices of RoIs or None for all) -> their features
     describe: Callable[[str, Tensor | None], RoIFeatures]
+    logged: dict[str, Tensor] = field(default_factory=dict, init=False)  # figures for the log, which are no losses
     _described: dict[tuple[str, bool], RoIFeatures] = field(default_factory=dict, init=False)
 
     @property

@@ -1,6 +1,6 @@
 """The one RoI head of all methods. Shapes: R RoIs, D embedding width, L logits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from ...errors import UserError
 from ..necks.base import LazyMaps, Maps
-from .record import RoIFeatures, RoIRecord
+from .record import HeadPass, RoIFeatures, RoIRecord
 
 
 @MODELS.register_module()
@@ -41,17 +41,21 @@ class OODRoIHead(StandardRoIHead):
         batch_data_samples: list[DetDataSample],
         extra_maps: Mapping[str, Maps | LazyMaps] | None = None,
         with_extra: bool = True,
+        distil: Callable[[HeadPass], dict[str, Tensor]] | None = None,
     ) -> dict[str, Tensor]:
-        """Return the detection losses and the extra ones. ``extra_maps`` come from the method neck."""
+        """Return the detection losses, the extra ones and a teacher's. ``extra_maps`` come from the method neck."""
         head, extractor = self.bbox_head, self.bbox_roi_extractor
         samples, ious = self._sample(rpn_results_list, batch_data_samples)
         rois = bbox2roi([sample.priors for sample in samples])
         pool = extractor.pooler(x, rois)
         counts = [len(sample.priors) for sample in samples]
-        embeddings, losses = head.refine(head.embed(pool(x)), counts)
-        logits = head.classify(embeddings)
+        pooled = pool(x)
+        embeddings, losses = head.refine(head.embed(pooled), counts)
+        logits, deltas = head.classify(embeddings), head.regress(embeddings, pooled)
         targets = head.get_targets(samples, self.train_cfg)
-        losses.update(head.loss(logits, head.regress(embeddings), rois, *targets))
+        losses.update(head.loss(logits, deltas, rois, *targets))
+        if distil is not None:
+            losses.update(distil(HeadPass(pooled, counts, logits, deltas)))
         if not with_extra:
             return losses
 
@@ -80,7 +84,15 @@ class OODRoIHead(StandardRoIHead):
             describe=describe,
         )
         losses.update({f'loss_{name}': loss(record) for name, loss in self.extra_losses.items()})
-        return losses
+        return losses | record.logged
+
+    def examples(
+        self, x: Sequence[Tensor], proposals: list[InstanceData], data_samples: list[DetDataSample]
+    ) -> tuple[Tensor, ...]:
+        """Return the pooled features of sampled RoIs, and then the arguments of the box head's loss for them."""
+        samples, _ = self._sample(proposals, data_samples)
+        rois = bbox2roi([sample.priors for sample in samples])
+        return self.bbox_roi_extractor(x, rois), rois, *self.bbox_head.get_targets(samples, self.train_cfg)
 
     def predict_bbox(
         self,
@@ -94,11 +106,10 @@ class OODRoIHead(StandardRoIHead):
         head = self.bbox_head
         proposals = [result.bboxes for result in rpn_results_list]
         counts = [len(boxes) for boxes in proposals]
-        embeddings, _ = head.refine(head.embed(self.bbox_roi_extractor(x, bbox2roi(proposals))), counts)
-        return [
-            self._detect(boxes, image_embeddings, meta, rcnn_test_cfg, rescale)
-            for boxes, image_embeddings, meta in zip(proposals, embeddings.split(counts), batch_img_metas, strict=True)
-        ]
+        pooled = self.bbox_roi_extractor(x, bbox2roi(proposals))
+        embeddings, _ = head.refine(head.embed(pooled), counts)
+        images = zip(proposals, pooled.split(counts), embeddings.split(counts), batch_img_metas, strict=True)
+        return [self._detect(*image, rcnn_test_cfg, rescale) for image in images]
 
     def _sample(
         self, proposals: list[InstanceData], data_samples: list[DetDataSample]
@@ -114,23 +125,25 @@ class OODRoIHead(StandardRoIHead):
             ious.append(assignment.max_overlaps[torch.cat([sample.pos_inds, sample.neg_inds])])
         return samples, torch.cat(ious)
 
-    def _detect(self, proposals: Tensor, embeddings: Tensor, meta: dict, cfg: Any, rescale: bool) -> InstanceData:
+    def _detect(
+        self, proposals: Tensor, pooled: Tensor, embeddings: Tensor, meta: dict, cfg: Any, rescale: bool
+    ) -> InstanceData:
         head = self.bbox_head
         logits = head.classify(embeddings)
         boxes, scores = proposals, proposals.new_zeros(0)
-        labels = roi = proposals.new_zeros(0, dtype=torch.long)
+        columns = roi = proposals.new_zeros(0, dtype=torch.long)
         if len(proposals):
-            boxes = head.bbox_coder.decode(proposals, head.regress(embeddings), max_shape=meta['img_shape'])
-            kept, labels, candidates = multiclass_nms(
-                boxes, logits.softmax(dim=1), cfg.score_thr, cfg.nms, cfg.max_per_img, return_inds=True
+            boxes = head.bbox_coder.decode(proposals, head.regress(embeddings, pooled), max_shape=meta['img_shape'])
+            probabilities = head.probabilities(logits)
+            kept, columns, candidates = multiclass_nms(
+                boxes, probabilities, cfg.score_thr, cfg.nms, cfg.max_per_img, return_inds=True
             )
-            boxes, scores, roi = kept[:, :4], kept[:, 4], candidates // head.num_classes
+            boxes, scores, roi = kept[:, :4], kept[:, 4], candidates // (probabilities.shape[1] - 1)
         if rescale:
             boxes = boxes / boxes.new_tensor(meta['scale_factor']).repeat(2)
         # With the coder's clip_border off, as in VOS, boxes are first clipped here, after NMS.
         height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
         boxes = boxes.clamp(min=0).minimum(boxes.new_tensor([width, height, width, height]))
-        detections = InstanceData(
-            bboxes=boxes, scores=scores, labels=labels, logits=logits[roi], embeddings=embeddings[roi]
-        )
+        names = head.name_detections(columns, logits[roi])
+        detections = InstanceData(bboxes=boxes, scores=scores, logits=logits[roi], embeddings=embeddings[roi], **names)
         return detections[(boxes[:, 2:] > boxes[:, :2]).all(dim=1)]

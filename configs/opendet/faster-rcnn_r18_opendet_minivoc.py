@@ -1,0 +1,10 @@
+_base_ = ['../baseline/faster-rcnn_r18_minivoc.py', '../_base_/methods/opendet.py']
+
+model = _base_.pop('opendet')
+model.roi_head.extra_losses.contrast.update(channels=512, memory_size=64)
+scorer = dict(type='unknown_class')
+open_set = dict(
+    type='AnnotatedImages',
+    ann_file='data/minivoc/open_set/instances.json',
+    layout='Rebuild minivoc with `mmdet-ood minivoc`, or pass --open-set PATH.',
+)
