@@ -17,6 +17,8 @@ COMMANDS = (
     'calibrate',
     'detect',
     'export',
+    'sweep',
+    'table',
     'maps',
     'ood-set',
     'voc-coco',

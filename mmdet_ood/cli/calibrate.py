@@ -40,6 +40,6 @@ def run(args: argparse.Namespace) -> None:
         val = validation_images(cfg, checkpoint.trained_images)
         images = calibrate(cfg, model, val, args.tpr, args.score_thr).images
         meta = describe_run(cfg, model.classes, checkpoint.meta.get('seed'), checkpoint.trained_images)
-        meta |= dict(calibration_images=images, incremental=checkpoint.meta.get('incremental'))
+        meta |= checkpoint.history | dict(calibration_images=images)
         save_model(args.out, model, meta)
         say(f'Wrote {args.out}')

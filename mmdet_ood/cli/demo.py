@@ -42,5 +42,5 @@ def run(args: argparse.Namespace) -> int:
         scenes = write_digit_scenes(data_root, 'mixed').parent
         inferencer = OODInferencer(weights=checkpoint.path, device=str(device), show_progress=False)
         failures = detect_files(inferencer, [scenes], pictures)
-        say(f'\nUnknown digits have red boxes. The pictures are in {pictures.absolute()}')
+        say(f'\nDigits flagged as unknown have red boxes. The pictures are in {pictures.absolute()}')
     return int(failures > 0)

@@ -27,6 +27,13 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def seed_number(text: str) -> int:
+    """Parse a seed."""
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number from 0 to {2**32 - 1}')
+    return int(text)
+
+
 def fraction(text: str) -> float:
     """Parse a share above 0, up to 1."""
     if not 0 < float(text) <= 1:

@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from .options import add_amp, add_config, add_runtime, positive_int, read_config, runtime
+from .options import add_amp, add_config, add_runtime, positive_int, read_config, runtime, seed_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         '--max-iters', type=positive_int, metavar='N', help='scale the schedule, or each phase, to N steps'
     )
     parser.add_argument('--batch-size', type=positive_int, metavar='N', help='images per step and process')
-    parser.add_argument('--seed', type=_seed, metavar='N', help="by default the config's")
+    parser.add_argument('--seed', type=seed_number, metavar='N', help="by default the config's")
     add_amp(parser)
     parser.add_argument('--accumulate', type=positive_int, metavar='N', help='sum the gradients of N batches a step')
     parser.add_argument(
@@ -56,9 +56,3 @@ def run(args: argparse.Namespace) -> None:
             batches = dict(processes=get_world_size(), accumulate=args.accumulate or 1)
             fit_schedule = partial(follow_recipe, **batches, auto_scale_lr=args.auto_scale_lr)
         train(cfg, device, args.amp, fit_schedule)
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
-        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number from 0 to {2**32 - 1}')
-    return int(text)

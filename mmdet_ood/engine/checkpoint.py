@@ -66,6 +66,11 @@ class Checkpoint:
         """The fingerprints of the training images, if the file has them."""
         return self.meta.get('trained_images')
 
+    @property
+    def history(self) -> dict[str, Any]:
+        """What ``meta`` records of the training, which a new calibration does not change."""
+        return {key: self.meta[key] for key in ('recipe', 'incremental') if key in self.meta}
+
     def require_calibration(self) -> None:
         """Refuse a checkpoint without thresholds, and name the command that adds them."""
         if 'calibration' not in self.content:

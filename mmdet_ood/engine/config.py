@@ -1,6 +1,8 @@
 """Loading a config, and the changes that the command line makes to it."""
 
 import difflib
+import hashlib
+import json
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +14,17 @@ from mmengine.registry import init_default_scope
 from ..console import say
 from ..errors import UserError
 from ..resources import config_root
+
+_RECIPE_KEYS = (
+    'model',
+    'train_dataloader',
+    'train_cfg',
+    'optim_wrapper',
+    'param_scheduler',
+    'incremental',
+    'load_from',
+)
+_WATCHERS = ('FiniteLossHook', 'EasyOutliersHook')
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -48,6 +61,13 @@ def default_work_dir(cfg: Config) -> str:
 def default_scorer(cfg: Config) -> dict:
     """Return the config's scorer. One that names none, as MMDetection's own, gets the one that measures best."""
     return cfg.get('scorer') or dict(type='verifier')
+
+
+def recipe_digest(config: dict) -> str:
+    """Return a short hash of what decides a training's result, but for the seed."""
+    recipe = {key: config.get(key) for key in _RECIPE_KEYS}
+    recipe['custom_hooks'] = [each for each in config.get('custom_hooks') or () if each.get('type') not in _WATCHERS]
+    return hashlib.blake2b(json.dumps(recipe, sort_keys=True, default=repr).encode(), digest_size=6).hexdigest()
 
 
 def get_num_classes(model: dict) -> int | None:

@@ -47,8 +47,7 @@ def leave_class_out(
                 scores[labels != label].cpu(), scores[is_correct & (labels == label)].cpu()
             )
     for name, buffer in saved.items():
-        owner, _, attribute = name.rpartition('.')
-        setattr(scorer.get_submodule(owner), attribute, buffer)
+        scorer.replace_buffer(name, buffer)
 
     figures = {}
     for key in ('FPR95', 'AUROC'):
@@ -78,7 +77,7 @@ def _scores_without(
             if not is_object.any():
                 return None
             leaf.fit(*rest)
-            means = class_means(F.normalize(rest.features[is_object], dim=1), rest.labels[is_object], num_classes)
-            likeness += F.normalize(remaining, dim=1) @ F.normalize(means, dim=1).T
+            known, found = (F.normalize(leaf.appearance(each), dim=1) for each in (rest.features[is_object], remaining))
+            likeness += found @ F.normalize(class_means(known, rest.labels[is_object], num_classes), dim=1).T
     likeness[:, label] = -torch.inf
     return scorer.combine(forgotten, torch.where(labels == label, likeness.argmax(dim=1), labels))

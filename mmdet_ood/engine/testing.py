@@ -105,6 +105,7 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
             'run/scorer': scorer.name,
             'run/outside_model': scorer.uses_outside_model,
             'run/config': Path(cfg.filename).stem,
+            'run/recipe': checkpoint.meta.get('recipe'),
             **digests,
             'run/seed': checkpoint.meta.get('seed'),
         }

@@ -18,14 +18,17 @@ from .gram import GramScorer
 from .knn import KNNScorer
 from .mahalanobis import MahalanobisScorer
 from .max_logit import MaxLogitScorer
+from .mpd_head import PhaseHeadScorer
 from .msp import SoftmaxScorer
 from .odin import OdinScorer
+from .outlier_head import OutlierHeadScorer
 from .relative_mahalanobis import RelativeMahalanobisScorer
 from .safe import SafeScorer
 from .scene import Scene
 from .siren_knn import SirenKNNScorer
 from .siren_vmf import SirenVMFScorer
 from .standardised_sum import SumScorer
+from .tib_head import BottleneckHeadScorer
 from .unknown_class import UnknownClassScorer
 from .verifier import Verifier
 from .vim import ViMScorer
@@ -33,6 +36,7 @@ from .vim import ViMScorer
 __all__ = [
     'NOT_AN_OBJECT',
     'SCORERS',
+    'BottleneckHeadScorer',
     'ConfidenceScorer',
     'EnergyScorer',
     'Examples',
@@ -42,6 +46,8 @@ __all__ = [
     'MahalanobisScorer',
     'MaxLogitScorer',
     'OdinScorer',
+    'OutlierHeadScorer',
+    'PhaseHeadScorer',
     'RelativeMahalanobisScorer',
     'SafeScorer',
     'Scene',

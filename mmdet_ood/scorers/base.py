@@ -82,6 +82,15 @@ class Scorer(nn.Module):
         """Return the features as they would be if a class were not known, or None if that cannot be told."""
         return features if self.fits_on else None
 
+    def appearance(self, features: Tensor) -> Tensor:
+        """Return the columns that tell how a box looks, of ``describe``'s features or of the examples."""
+        return features
+
+    def replace_buffer(self, name: str, value: Tensor) -> None:
+        """Set a buffer, of any shape, by its dotted name."""
+        owner, _, attribute = name.rpartition('.')
+        setattr(self.get_submodule(owner), attribute, value)
+
     def leaves(self) -> list['Scorer']:
         """Return the scorers that describe and fit on behalf of this one."""
         return [self]
@@ -104,8 +113,7 @@ class Scorer(nn.Module):
         for name, buffer in self.named_buffers():
             stored = state_dict.get(prefix + name)
             if buffer.numel() == 0 and stored is not None:
-                owner, _, attribute = name.rpartition('.')
-                setattr(self.get_submodule(owner), attribute, stored.new_empty(stored.shape, device=buffer.device))
+                self.replace_buffer(name, stored.new_empty(stored.shape, device=buffer.device))
         super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 
 

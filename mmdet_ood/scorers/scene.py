@@ -21,6 +21,7 @@ class Scene:
     inputs: Tensor  # the test pipeline's output (3, h, w), from 0 to 255
     sample: DetDataSample  # its metainfo, and on training images the ground truth
     amp: bool = False  # whether a scorer's own network may use mixed precision
+    stages: tuple[Tensor, ...] | None = None  # the backbone's maps (1, C, H, W), where our detector has just run
 
     @property
     def known_logits(self) -> Tensor:

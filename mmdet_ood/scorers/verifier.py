@@ -9,6 +9,7 @@ from torch import Tensor
 from ..errors import NotFittedError
 from ..ops.linear_probe import fit_probe
 from ..ops.subsets import balanced_subset
+from .background import random_background
 from .base import NOT_AN_OBJECT, SCORERS, Examples, Scorer
 from .embeddings import MAX_EXAMPLES
 from .encoder import BoxEncoder
@@ -69,7 +70,7 @@ class Verifier(Scorer):
 
     def examples(self, scene: Scene) -> Examples:
         objects = scene.detections
-        background = _background_box(scene).to(objects.bboxes.device)
+        background = random_background(scene)
         labels = torch.cat([objects.labels, objects.labels.new_full((len(background),), NOT_AN_OBJECT)])
         # Rounding errors average out over the examples. The threshold is set in full precision.
         return Examples(self._embed(scene, torch.cat([objects.bboxes, background]), amp=True), labels)
@@ -114,18 +115,3 @@ class Verifier(Scorer):
 
 def _whole_crop(features: Tensor) -> Tensor:
     return features[:, : features.shape[1] // 2]
-
-
-def _background_box(scene: Scene) -> Tensor:
-    """Return (1, 4), a seeded random box that avoids every annotated object; or (0, 4) if none is found."""
-    truth = torch.cat([scene.sample.gt_instances.bboxes, scene.sample.ignored_instances.bboxes]).cpu()
-    draws = torch.rand(2, 20, 2, generator=torch.Generator().manual_seed(scene.sample.position))
-    image_size = torch.tensor(scene.pixels.shape[1::-1])
-    sizes = image_size * 0.1 * 7 ** draws[0]  # from a tenth to seven tenths of each side
-    starts = (image_size - sizes) * draws[1]
-    overlaps = torch.minimum((starts + sizes)[:, None], truth[:, 2:]) - torch.maximum(starts[:, None], truth[:, :2])
-    overlaps = overlaps.clamp(min=0).prod(dim=2)
-    is_clear = (overlaps < 0.1 * sizes.prod(dim=1, keepdim=True)) & (
-        overlaps < 0.3 * (truth[:, 2:] - truth[:, :2]).prod(1)
-    )
-    return torch.cat([starts, starts + sizes], dim=1)[is_clear.all(dim=1)][:1]

@@ -32,7 +32,7 @@ def publish(checkpoint_path: str, name: str, base_url: str, out_dir: Path) -> Pa
         if 'architecture' in leaf.config:
             leaf.config['encoder'] = leaf.config['architecture']
     cfg.scorer = model.scorer.config
-    meta = describe_run(cfg, model.classes, checkpoint.meta.get('seed'), checkpoint.trained_images)
+    meta = describe_run(cfg, model.classes, checkpoint.meta.get('seed'), checkpoint.trained_images) | checkpoint.history
     out_dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out_dir, prefix='.partial') as scratch:
         partial = Path(scratch, 'model.pth')

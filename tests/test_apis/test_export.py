@@ -10,7 +10,7 @@ from PIL import Image
 
 from mmdet_ood import OODInferencer
 from mmdet_ood.apis.export.resize import resize_like_opencv, resize_like_pillow
-from tests.helpers import TINY_MPD, run
+from tests.helpers import TINY_MPD, run, write_host_config
 
 onnxruntime = pytest.importorskip('onnxruntime')
 SIZES = [(128, 128), (333, 257), (61, 100), (16, 16), (700, 300)]
@@ -41,37 +41,28 @@ def test_resizing_is_that_of_the_libraries(old, factor):
     np.testing.assert_allclose(resize_like_pillow(*arguments), expected, atol=int(old[0] > 1.5 * old[1] and factor < 1))
 
 
-@pytest.mark.parametrize('method', ['mpd', 'tib', 'plain'])
+# The plain model also takes the papers' settings: Pillow, adaptive sampling, clipping after NMS.
+PLAIN = [
+    'model.method_neck=None',
+    'model.roi_head.extra_losses=None',
+    'scorer.type=msp',
+    'test_dataloader.dataset.pipeline.1.backend=pillow',
+    'model.roi_head.bbox_roi_extractor.sampling_ratio=0',
+    'model.roi_head.bbox_head.bbox_coder.clip_border=False',
+]
+
+
+@pytest.mark.parametrize('method', ['mpd', 'tib', 'plain', 'opendet', 'mpd_head'])
 def test_onnxruntime_gives_the_same_boxes_and_verdicts(method, trained, digits, tmp_path):
-    checkpoint = trained
-    if method != 'mpd':
-        # The plain model also takes the papers' settings: Pillow, adaptive sampling, clipping after NMS.
-        plain = ['model.method_neck=None', 'model.roi_head.extra_losses=None', 'scorer.type=msp']
-        plain += [
-            'test_dataloader.dataset.pipeline.1.backend=pillow',
-            'model.roi_head.bbox_roi_extractor.sampling_ratio=0',
-        ]
-        plain += ['model.roi_head.bbox_head.bbox_coder.clip_border=False']
-        options = [
-            '--data',
-            digits,
-            '--max-iters',
-            40,
-            '--work-dir',
-            tmp_path,
-            '--cfg-options',
-            f'load_from={trained}',
-        ]
-        assert (
-            run(
-                'train',
-                'faster-rcnn_tiny_tib_digits' if method == 'tib' else TINY_MPD,
-                *options,
-                *plain * (method == 'plain'),
-            )
-            == 0
+    checkpoint = trained if method == 'mpd' else tmp_path / 'model.pth'
+    if method == 'mpd_head':
+        assert run('calibrate', TINY_MPD, trained, '--data', digits, '--scorer', method, '--out', checkpoint) == 0
+    elif method != 'mpd':
+        config = dict(tib='faster-rcnn_tiny_tib_digits', plain=TINY_MPD).get(method) or write_host_config(
+            tmp_path, method
         )
-        checkpoint = tmp_path / 'model.pth'
+        options = ['--cfg-options', f'load_from={trained}', *PLAIN * (method == 'plain')]
+        assert run('train', config, '--data', digits, '--max-iters', 40, '--work-dir', tmp_path, *options) == 0
     assert run('export', checkpoint, '--out', tmp_path / 'model.onnx') == 0
     inferencer, total = OODInferencer(checkpoint, device='cpu'), 0
     for image in [*images(digits), np.zeros((50, 50, 3), np.uint8)]:

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from mmdet_ood.engine.checkpoint import Checkpoint
-from tests.helpers import ROOT, TINY_MPD, free_port, read_json, run, write_voc
+from tests.helpers import ROOT, TINY_MPD, free_port, read_json, run, write_host_config, write_voc
 
 pytestmark = pytest.mark.skipif(os.name != 'posix' or not shutil.which('bash'), reason='the scripts need bash')
 
@@ -73,6 +73,27 @@ def test_two_launchers_cross_the_start_step_with_no_boxes_on_one(tmp_path, metho
         assert resumed[key].equal(whole[key]) and resumed['rpn_head.rpn_cls.weight'].equal(
             whole['rpn_head.rpn_cls.weight']
         )
+
+
+@pytest.mark.parametrize('host', ['opendet', 'iod'])
+@pytest.mark.parametrize('guest', ['mpd', 'tib'])
+def test_each_host_trains_and_resumes_with_each_guest(tmp_path, host, guest):
+    images = {f'{n:02}': [('abc'[n % 3], [8, 8, 40, 40])] * bool(n % 4) for n in range(16)}
+    data = write_voc(tmp_path / 'voc', images, dict(train=list(images)[:12], val=list(images)[12:]))
+    out = tmp_path / 'out'
+    arguments = [write_host_config(tmp_path, host, guest), 2, '--data', data, '--batch-size', 1, '--max-iters', 4]
+    finish(launch('dist_train.sh', *arguments, '--work-dir', out, OMP_NUM_THREADS='1'))
+    whole = Checkpoint.read(out / 'model.pth').content['state_dict']
+    assert all(each.isfinite().all() for each in whole.values()) and any('method_neck' in key for key in whole)
+    if guest == 'tib':
+        return
+    # The memory, the teacher and the image store come back from the first process's checkpoint.
+    last = out / ('incremental' if host == 'iod' else '') / 'iter_2.pth'
+    finish(launch('dist_train.sh', *arguments, '--work-dir', out, '--resume', last, OMP_NUM_THREADS='1'))
+    resumed = Checkpoint.read(out / 'model.pth').content['state_dict']
+    learned = [key for key in whole if 'running' not in key]  # Each process has norm statistics of its own.
+    assert not [key for key in learned if not resumed[key].equal(whole[key])]
+    assert host == 'iod' or whole['roi_head.extra_losses.contrast.is_filled'][:3].any(dim=1).all()
 
 
 def test_two_processes_calibrate_and_test_as_one_does(trained, digits, ood, tmp_path):

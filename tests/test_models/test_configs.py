@@ -65,11 +65,13 @@ def test_a_config_builds_trains_and_predicts(name, options):
     cfg.model.train_cfg.rcnn.sampler.num = cfg.model.test_cfg.rpn.max_per_img = 16
     if options:  # An ablation does not depend on the backbone.
         cfg.merge_from_dict({'model.backbone.depth': 18, 'model.neck.in_channels': [64, 128, 256, 512]})
+    cfg.model.test_cfg.rcnn.nms.iou_threshold = 0.5  # Configs that differ in this alone share a step.
     key = json.dumps([cfg.model, cfg.scorer], sort_keys=True)
     if key not in _stepped:
         torch.manual_seed(0)
         model = build(cfg)
-        step_and_predict(cfg, model, make_batch())
+        terms = step_and_predict(cfg, model, make_batch())
+        assert all(f'loss_{name}' in terms for hook in cfg.custom_hooks for name in hook.get('losses', ()))
         assert ScoredDetector(model, config_classes(cfg), cfg.scorer).scorer.name == cfg.scorer.type
         _stepped.add(key)
 
@@ -135,7 +137,7 @@ def test_a_whole_training_step_matches_the_literal_detector(name, monkeypatch):
         torch.manual_seed(0)
         total, terms = model.parse_losses(model.loss(data['inputs'], data['data_samples']))
         total.backward()
-        results.append(dict(terms))
+        results.append({name: value for name, value in terms.items() if name != 'synthesis_auroc'})
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-6)
     for key in ('backbone.layer2.0.conv1.weight', 'roi_head.bbox_head.shared_fcs.0.weight'):
         found, expected = (model.get_parameter(key).grad for model in (ours, literal.stock))

@@ -9,7 +9,7 @@ from mmdet_ood.engine.config import load_config
 from mmdet_ood.models.roi_heads import RoIFeatures, RoIRecord
 
 
-@pytest.mark.parametrize('method', ['mpd', 'tib', 'vos', 'siren'])
+@pytest.mark.parametrize('method', ['mpd', 'tib', 'vos', 'siren', 'opendet_mpd'])
 def test_necks_and_losses_read_no_value(method, monkeypatch):
     config = load_config(f'faster-rcnn_r18_{method}_minivoc').model
     # Autocast does not know this device.
@@ -28,6 +28,8 @@ def test_necks_and_losses_read_no_value(method, monkeypatch):
     labels, foreground = torch.empty(10, dtype=torch.long, device='meta'), torch.arange(4, device='meta')
     record = RoIRecord(labels, labels.float(), 20, foreground, 8, describe(None, None), head.classify, describe)
     for name, loss_config in config.roi_head.extra_losses.items():
+        if loss_config is None:
+            continue
         loss = MODELS.build(loss_config).to('meta')
         loss._has_reported = True  # VOS reads its counts once, to name the classes that it lacks.
         losses[name] = loss(record)

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,12 @@ from hypothesis import strategies as st
 from mmengine.logging import MessageHub
 from scipy.special import ive
 from scipy.stats import ks_2samp
+from sklearn.metrics import roc_auc_score
 from torch.testing import assert_close
 
+from mmdet_ood.engine.hooks import EasyOutliersHook
 from mmdet_ood.models.losses import ConsistencyLoss, DiscrepancyLoss, SirenLoss, UncertaintyLoss, VOSLoss
+from mmdet_ood.models.losses.base import log_separation
 from mmdet_ood.models.losses.class_queues import ClassQueues
 from mmdet_ood.models.roi_heads import DecomposedClassifier, RoIFeatures, RoIRecord
 from mmdet_ood.ops.gaussian_tail import least_likely_of
@@ -163,3 +167,22 @@ def test_the_decomposed_classifier_divides_a_cosine_by_a_sigmoid():
     cosines = F.cosine_similarity(features[:, None], classifier.weight, dim=2)
     assert_close(classifier(features), 2 * cosines / classifier.norm(classifier.divisor(features)).sigmoid())
     assert classifier(features[:1]).isfinite().all()
+
+
+@given(st.lists(st.integers(0, 5), min_size=1), st.lists(st.integers(0, 5), min_size=1))
+def test_the_logged_auroc_is_scikit_learns(known, virtual):
+    record = SimpleNamespace(logged={})
+    # The last outlier has no weight.
+    log_separation(
+        record, torch.tensor(known) * 1.0, torch.tensor([*virtual, 9.0]), torch.tensor([1.0] * len(virtual) + [0])
+    )
+    expected = roc_auc_score([1] * len(known) + [0] * len(virtual), known + virtual)
+    assert record.logged['synthesis_auroc'].item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_easy_outliers_are_reported_once(monkeypatch):
+    hook, messages = EasyOutliersHook(window=3), []
+    monkeypatch.setattr('mmdet_ood.engine.hooks.print_log', lambda text, *_: messages.append((step, text)))
+    for step, auroc in enumerate([1, 1, 0.9, 1, 1, 1, 1]):
+        hook.after_train_iter(None, step, outputs=dict(synthesis_auroc=torch.tensor(auroc)))
+    assert [(step, 'stopped teaching' in text) for step, text in messages] == [(5, True)]

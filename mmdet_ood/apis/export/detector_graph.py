@@ -39,7 +39,8 @@ class DetectorGraph(nn.Module):
         old_size = torch._shape_as_tensor(image)[:2]
         size = self._resized_size(old_size)
         resized = (resize_like_pillow if self.resize.get('backend') == 'pillow' else resize_like_opencv)(image, size)
-        maps = self.detector.extract_feat(self._normalised(resized, size))
+        stages = self.detector.extract_stages(self._normalised(resized, size))
+        maps = self.detector.apply_neck(stages)
         if self.detector.method_neck is not None:
             maps = [self.detector.method_neck.traceable(level) for level in maps]
         limit, old_limit = (torch.stack([each[1], each[0]] * 2).float() for each in (size, old_size))
@@ -67,11 +68,10 @@ class DetectorGraph(nn.Module):
         outputs = boxes[has_area], names['labels'], scores[keep]
         if not self.with_verdicts:
             return outputs
-        found = SimpleNamespace(
-            logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep], **names
-        )
-        unused: Any = None
-        scene = Scene(found, len(self.model.classes), unused, self.detector, unused, unused)
+        fields = dict(logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep], **names)
+        found = SimpleNamespace(bboxes=outputs[0] * (limit / old_limit), **fields)
+        unused: Any = {}
+        scene = Scene(found, len(self.model.classes), unused, self.detector, unused, unused, stages=stages)
         id_scores = self.model.scorer.combine(
             {leaf: leaf.describe(scene) for leaf in self.model.scorer.leaves()}, names['labels']
         )

@@ -35,11 +35,18 @@ class OODFasterRCNN(TwoStageDetector):
         """What a detection has beyond mmdet's fields."""
         return self.roi_head.bbox_head.detection_fields
 
+    def extract_stages(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
+        """Return the backbone's maps."""
+        images = batch_inputs.contiguous(memory_format=torch.channels_last)
+        return folded_forward(self.backbone, images) if can_fold(self.backbone) else self.backbone(images)
+
     def extract_feat(self, batch_inputs: Tensor) -> Maps:
         """Return the maps before the method neck."""
-        images = batch_inputs.contiguous(memory_format=torch.channels_last)
-        maps = folded_forward(self.backbone, images) if can_fold(self.backbone) else self.backbone(images)
-        return self.neck(maps) if self.with_neck else maps
+        return self.apply_neck(self.extract_stages(batch_inputs))
+
+    def apply_neck(self, stages: Maps) -> Maps:
+        """Apply the stock neck, if there is one."""
+        return self.neck(stages) if self.with_neck else stages
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:
         maps = self.extract_feat(batch_inputs)
@@ -53,32 +60,46 @@ class OODFasterRCNN(TwoStageDetector):
 
     def roi_examples(self, inputs: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, ...]:
         """Return ``OODRoIHead.examples`` for a training batch."""
-        maps = self._detection_maps(inputs, samples)
+        maps = self._detection_maps(self.extract_stages(inputs), samples)
         return self.roi_head.examples(maps, self._rpn_loss(maps, samples)[1], samples)
 
     def detection_loss(self, inputs: Tensor, samples: list[DetDataSample]) -> Tensor:
         """Return the sum of Faster R-CNN's own four losses. No synthesis runs, and no loss's memory changes."""
-        maps = self._detection_maps(inputs, samples)
+        maps = self._detection_maps(self.extract_stages(inputs), samples)
         rpn_losses, proposals = self._rpn_loss(maps, samples)
         return self.parse_losses(rpn_losses | self.roi_head.loss(maps, proposals, samples, with_extra=False))[0]
 
     def classify_boxes(self, inputs: Tensor, samples: list[DetDataSample], boxes: Tensor) -> Tensor:
         """Return the logits of boxes (R, 4) on a batch of one image."""
-        pooled = self.roi_head.bbox_roi_extractor(self._detection_maps(inputs, samples), bbox2roi([boxes]))
+        pooled = self.roi_head.bbox_roi_extractor(
+            self._detection_maps(self.extract_stages(inputs), samples), bbox2roi([boxes])
+        )
         return self.roi_head.bbox_head(pooled)[0]
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample], rescale: bool = True
     ) -> list[DetDataSample]:
-        maps, proposals = self._propose(batch_inputs, batch_data_samples)
-        detections = self.roi_head.predict(maps, proposals, batch_data_samples, rescale=rescale)
-        return self.add_pred_to_datasample(batch_data_samples, detections)
+        return self.detect(self.extract_stages(batch_inputs), batch_data_samples, rescale)
+
+    def detect(self, stages: Maps, samples: list[DetDataSample], rescale: bool = True) -> list[DetDataSample]:
+        """Predict from the backbone's maps."""
+        detections = self.roi_head.predict(*self.propose(stages, samples), samples, rescale=rescale)
+        return self.add_pred_to_datasample(samples, detections)
+
+    def propose(self, stages: Maps, samples: list[DetDataSample]) -> tuple[Maps, list[InstanceData]]:
+        """Return the maps to detect on, and each image's proposals."""
+        maps = self._detection_maps(stages, samples)
+        if samples[0].get('proposals') is not None:
+            return maps, [sample.proposals for sample in samples]
+        metas = [sample.metainfo for sample in samples]
+        return maps, self.rpn_head.predict_by_feat(*self._rpn_outputs(maps), batch_img_metas=metas)
 
     def _forward(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> tuple:
-        return (self.roi_head.forward(*self._propose(batch_inputs, batch_data_samples), batch_data_samples),)
+        maps, proposals = self.propose(self.extract_stages(batch_inputs), batch_data_samples)
+        return (self.roi_head.forward(maps, proposals, batch_data_samples),)
 
-    def _detection_maps(self, inputs: Tensor, samples: list[DetDataSample]) -> Maps:
-        maps = self.extract_feat(inputs)
+    def _detection_maps(self, stages: Maps, samples: list[DetDataSample]) -> Maps:
+        maps = self.apply_neck(stages)
         return maps if self.method_neck is None else self.method_neck(maps, self._extents(maps, samples))
 
     def _rpn_loss(self, maps: Maps, samples: list[DetDataSample]) -> tuple[dict, list[InstanceData]]:
@@ -88,13 +109,6 @@ class OODFasterRCNN(TwoStageDetector):
         cfg = self.train_cfg.get('rpn_proposal', self.test_cfg.rpn)
         losses = self.rpn_head.loss_by_feat(*outputs, classless, metas, ignored)
         return losses, self.rpn_head.predict_by_feat(*outputs, batch_img_metas=metas, cfg=cfg)
-
-    def _propose(self, inputs: Tensor, samples: list[DetDataSample]) -> tuple[Maps, list[InstanceData]]:
-        maps = self._detection_maps(inputs, samples)
-        if samples[0].get('proposals') is not None:
-            return maps, [sample.proposals for sample in samples]
-        metas = [sample.metainfo for sample in samples]
-        return maps, self.rpn_head.predict_by_feat(*self._rpn_outputs(maps), batch_img_metas=metas)
 
     def _rpn_outputs(self, maps: Maps) -> list[list[Tensor]]:
         # mmdet gives the anchors the dtype of these outputs, and half precision would move them.

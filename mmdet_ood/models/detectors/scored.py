@@ -1,7 +1,7 @@
 """A detector with a scorer and its thresholds, for inference."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -68,12 +68,13 @@ class ScoredDetector(nn.Module):
         for _, group in groupby(pairs, key=lambda pair: pair[0].shape):
             inputs, samples = map(list, zip(*group, strict=True))
             originals = [sample.pop('pixels') for sample in samples]
+            stages: Sequence[Tensor] = ()
             if detect:
-                with self._precision():
-                    samples = self.detector.test_step(dict(inputs=inputs, data_samples=samples))
-            for image, pixels, sample in zip(inputs, originals, samples, strict=True):
+                samples, stages = self._detect(dict(inputs=inputs, data_samples=samples))
+            for number, (image, pixels, sample) in enumerate(zip(inputs, originals, samples, strict=True)):
                 detections = sample.pred_instances if detect else sample.gt_instances.to(self.device)
-                yield Scene(detections, len(self.classes), pixels, self.detector, image, sample, self.amp)
+                own = tuple(stage[number : number + 1] for stage in stages) or None
+                yield Scene(detections, len(self.classes), pixels, self.detector, image, sample, self.amp, own)
 
     def judge(self, scene: Scene, keep: Tensor, id_scores: Tensor) -> DetDataSample:
         """Write the ``id_scores`` of the kept detections, and the verdicts, into the scene's sample."""
@@ -98,7 +99,12 @@ class ScoredDetector(nn.Module):
                 samples.append(self.judge(scene, keep, self.scorer.combine(features, scene.detections.labels[keep])))
         return samples
 
-    def _precision(self) -> AbstractContextManager:
+    def _detect(self, data: dict) -> tuple[list[DetDataSample], Sequence[Tensor]]:
+        """Return the predictions and, of our own detector, the backbone's maps."""
         if not isinstance(self.detector, OODFasterRCNN):
-            return half_precision_features(self.detector, self.device, self.amp)
-        return autocast(self.device, True) if self.amp else nullcontext()
+            with half_precision_features(self.detector, self.device, self.amp):
+                return self.detector.test_step(data), ()
+        batch = self.detector.data_preprocessor(data, False)
+        with autocast(self.device, True) if self.amp else nullcontext():
+            stages = self.detector.extract_stages(batch['inputs'])
+            return self.detector.detect(stages, batch['data_samples']), stages

@@ -1,0 +1,145 @@
+"""A small head of its own for outliers, on the detector's backbone. Shapes: D detections, C channels, P bins a side."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torchvision.ops import nms, roi_align
+
+from ..errors import NotCalibratedError
+from ..ops import at_least_fp32
+from ..ops.outlier_classifier import fit_outlier_classifier, known_log_odds
+from ..upstream.precision import autocast
+from .background import is_background, random_background
+from .base import NOT_AN_OBJECT, SCORERS, Examples, Scorer, UnsuitableError
+from .mahalanobis import MahalanobisScorer
+from .scene import Scene
+
+_BINS = 6
+_CONTEXT = 0.1  # the margin on each side of a box, as a share of its size
+_BACKGROUND_PROPOSALS = 3
+_SMALLEST_PROPOSAL = 1.5  # cells a side
+_STEPS = 600
+_TERM_WEIGHTS = (1.5, 1.2, 1.0)
+_LAYERS = ('hidden_weight', 'hidden_bias', 'output_weight', 'output_bias')
+
+
+@SCORERS.register_module('outlier_head')
+class OutlierHeadScorer(Scorer):
+    """Learns the known classes against outliers, after the detector's training and without changing it.
+
+    A box is pooled from the backbone's last stage but one, and then goes through the last stage alone, so that objects
+    of all sizes look alike. The outliers are the training images' background, chiefly where the RPN suspects an object.
+    A subclass adds virtual ones.
+
+    The score adds three terms, standardised on the validation detections: the head's log odds of a known class, the
+    Mahalanobis score of the same features, and the detector's energy.
+    """
+
+    needs = ('logits',)
+    fits_on = 'objects'
+    is_costly = True
+    is_exportable = True
+    max_examples = 15_000
+    hidden_weight: Tensor
+    term_means: Tensor
+    term_weights: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.distance = MahalanobisScorer(shrinkage=0.1)
+        for name in (*_LAYERS, 'term_means', 'term_weights'):
+            self.register_buffer(name, torch.empty(0))
+
+    def attach(self, detector: nn.Module, num_known: int) -> None:
+        super().attach(detector, num_known)
+        backbone: Any = detector.get_submodule('backbone')
+        last = len(getattr(backbone, 'res_layers', ())) - 1
+        is_pyramid = getattr(getattr(detector, 'neck', None), 'start_level', None) == 0
+        if not is_pyramid or tuple(getattr(backbone, 'out_indices', ()))[-2:] != (last - 1, last):
+            raise UnsuitableError('an FPN on the last two stages of a ResNet or RegNet')
+
+    def synthesise(self, objects: Tensor, background: Tensor) -> tuple[Tensor, Tensor] | None:
+        """Return virtual known RoIs and virtual outliers, one of each from each pair of RoIs (D, C, P, P)."""
+        return None
+
+    def describe(self, scene: Scene) -> Tensor:
+        assert scene.stages is not None
+        pooled = _pool(scene, scene.stages, scene.to_input_pixels(scene.detections.bboxes))
+        return torch.cat([_embed(scene, pooled, scene.amp), scene.known_logits], dim=1)
+
+    def examples(self, scene: Scene) -> Examples:
+        labels = scene.detections.labels
+        stages, boxes = _background(scene)
+        objects = _pool(scene, stages, scene.to_input_pixels(scene.detections.bboxes))
+        known, outliers = [objects], [_pool(scene, stages, boxes)]
+        if len(boxes):
+            partners = outliers[0][torch.arange(len(labels), device=boxes.device) % len(boxes)]
+            for kind, virtual in zip((known, outliers), self.synthesise(objects, partners) or (), strict=False):
+                kind.append(virtual)
+        # Rounding errors average out over the examples. The threshold is set in full precision.
+        features = _embed(scene, torch.cat(known + outliers), amp=True)
+        is_real = (torch.arange(len(features), device=features.device) < len(labels)).to(features.dtype)
+        labels = F.pad(labels.repeat(len(known)), (0, sum(map(len, outliers))), value=NOT_AN_OBJECT)
+        return Examples(torch.cat([features, is_real[:, None]], dim=1), labels)
+
+    def fit(self, features: Tensor, labels: Tensor) -> None:
+        features, is_real, is_known = features[:, :-1], features[:, -1] == 1, labels != NOT_AN_OBJECT
+        if is_known.all():
+            raise NotCalibratedError(f'Objects fill the training images, so {self.name} finds no background to learn.')
+        self.distance.fit(features[is_real], labels[is_real])
+        targets = labels[is_known].unique(return_inverse=True)[1]
+        layers = fit_outlier_classifier(features[is_known], targets, features[~is_known], _STEPS)
+        for name, value in zip(_LAYERS, layers, strict=True):
+            setattr(self, name, value)
+
+    def tune(self, features: Mapping[Scorer, Tensor], labels: Tensor) -> None:
+        deviations, self.term_means = torch.std_mean(self._terms(features[self], labels), dim=0)
+        self.term_weights = deviations.new_tensor(_TERM_WEIGHTS) / deviations.clamp(min=1e-6)
+
+    def score(self, features: Tensor, labels: Tensor) -> Tensor:
+        return ((self._terms(features, labels) - self.term_means) * self.term_weights).sum(dim=1)
+
+    def forget(self, features: Tensor, label: int) -> Tensor:
+        column = features.new_tensor([self.hidden_weight.shape[1] + label]).long()
+        return features.index_fill(1, column, -float('inf'))
+
+    def appearance(self, features: Tensor) -> Tensor:
+        return features[:, : self.hidden_weight.shape[1]]
+
+    def _terms(self, features: Tensor, labels: Tensor) -> Tensor:
+        embeddings, logits = self.appearance(features), features[:, self.hidden_weight.shape[1] :]
+        odds = known_log_odds(embeddings, [self.get_buffer(name) for name in _LAYERS])
+        return torch.stack([odds, self.distance.score(embeddings, labels), logits.logsumexp(dim=1)], dim=1)
+
+
+def _stride(scene: Scene) -> int:
+    return scene.detector.rpn_head.prior_generator.strides[len(scene.detector.backbone.out_indices) - 2][0]
+
+
+def _pool(scene: Scene, stages: tuple[Tensor, ...], boxes: Tensor) -> Tensor:
+    margins = (boxes[:, 2:] - boxes[:, :2]) * _CONTEXT
+    rois = F.pad(boxes + torch.cat([-margins, margins], dim=1), (1, 0))
+    return roi_align(at_least_fp32(stages[-2]), rois, _BINS, 1 / _stride(scene), 0, aligned=True)
+
+
+def _embed(scene: Scene, pooled: Tensor, amp: bool) -> Tensor:
+    backbone = scene.detector.backbone
+    with autocast(pooled.device, amp):
+        deep = getattr(backbone, backbone.res_layers[-1])(pooled)
+    return torch.cat([F.normalize(each.float().mean(dim=(2, 3)), dim=1) for each in (deep, pooled)], dim=1)
+
+
+def _background(scene: Scene) -> tuple[tuple[Tensor, ...], Tensor]:
+    """Return a training image's backbone maps, and its background boxes in input pixels, the best proposals first."""
+    inputs, samples = scene.preprocess()
+    with autocast(inputs.device, True):
+        stages = scene.detector.extract_stages(inputs)
+        (proposals,) = scene.detector.propose(stages, samples)[1]
+    boxes = proposals.bboxes
+    is_large = (boxes[:, 2:] - boxes[:, :2]).amin(dim=1) >= _SMALLEST_PROPOSAL * _stride(scene)
+    proposals = proposals[is_large & is_background(scene, boxes / scene.to_input_pixels(boxes.new_ones(4)))]
+    best = nms(proposals.bboxes, proposals.scores, 0.3)[:_BACKGROUND_PROPOSALS]
+    return stages, torch.cat([proposals.bboxes[best], scene.to_input_pixels(random_background(scene))])

@@ -1,0 +1,40 @@
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mmdet_ood.ops.exchange import exchange_channels, exchange_phases
+from mmdet_ood.ops.outlier_classifier import fit_outlier_classifier, known_log_odds
+
+pairs = st.builds(
+    lambda seed, side: torch.rand(
+        2, 3, 8, side, side, dtype=torch.float64, generator=torch.Generator().manual_seed(seed)
+    ),
+    st.integers(0, 99),
+    st.integers(1, 7),
+)
+
+
+@given(pairs)
+def test_exchanging_phases_matches_the_full_spectrum(pair):
+    first, second = torch.fft.fft2(pair)
+    expected = [torch.fft.ifft2(a.abs() * b / b.abs()).real.relu() for a, b in ((first, second), (second, first))]
+    torch.testing.assert_close(list(exchange_phases(*pair)), expected)
+
+
+@given(pairs)
+def test_the_bottleneck_passes_the_half_where_the_object_stands_out(pair):
+    passed, held_back = exchange_channels(*pair)
+    torch.testing.assert_close(passed + held_back, pair.sum(dim=0))
+    for roi, (objects, background) in enumerate(zip(*pair, strict=True)):
+        best = sorted(range(8), key=lambda channel: objects[channel].mean() - background[channel].mean())[4:]
+        assert all(passed[roi, each].equal((objects if each in best else background)[each]) for each in range(8))
+
+
+def test_the_outlier_classifier_is_seeded_and_takes_unscaled_features():
+    torch.manual_seed(1)
+    centres = 50 + 0.01 * torch.eye(3)
+    known, outliers = (centres[labels] + 0.001 * torch.randn(60, 3) for labels in (torch.arange(60) % 2, [2] * 60))
+    state = torch.get_rng_state()
+    first, second = (fit_outlier_classifier(known, torch.arange(60) % 2, outliers, 50) for _ in range(2))
+    assert all(a.equal(b) for a, b in zip(first, second, strict=True)) and torch.get_rng_state().equal(state)
+    assert known_log_odds(known, first).min() > 0 > known_log_odds(outliers, first).max()
