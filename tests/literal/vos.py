@@ -15,6 +15,7 @@ def outliers(means, covariance, draws):
     chosen = []
     for mean in means:
         distribution = torch.distributions.MultivariateNormal(mean, covariance_matrix=covariance)
-        samples = distribution.rsample((draws,))
+        # One matrix product. `rsample` would make a slow one for each sample.
+        samples = mean + torch.randn(draws, len(mean), device=mean.device).to(mean.dtype) @ distribution.scale_tril.T
         chosen.append(samples[distribution.log_prob(samples).argmin()])
     return torch.stack(chosen)

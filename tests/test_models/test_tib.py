@@ -6,7 +6,7 @@ from torch.testing import assert_close
 
 from mmdet_ood.models.necks import TIBNeck
 from mmdet_ood.models.roi_heads import BottleneckMixture, TableRoIExtractor
-from mmdet_ood.ops.bottleneck import kl_to_standard_normal, sample_gaussian
+from mmdet_ood.ops.bottleneck import sample_gaussian, sample_with_kl
 from tests.literal import tib as literal
 
 EXTENTS = [(7, 5), (4, 6)]
@@ -95,4 +95,18 @@ def test_samples_have_the_stated_mean_and_spread():
 
 
 def test_a_huge_log_sigma_is_clamped():
-    assert kl_to_standard_normal(torch.zeros(1), torch.tensor([1e4])).isfinite().all()
+    assert all(each.isfinite().all() for each in sample_with_kl(torch.zeros(1), torch.tensor([1e4]), dim=0))
+
+
+@given(st.integers(0, 99), st.integers(0, 2))
+def test_the_bottlenecks_own_backward_pass_is_right(seed, dim):
+    def seeded(mean, log_sigma):
+        torch.manual_seed(seed)
+        return sample_with_kl(mean, log_sigma, dim)
+
+    torch.manual_seed(seed)
+    mean, log_sigma = (each.requires_grad_() for each in (4 * torch.randn(2, 2, 3, 2, dtype=torch.float64)).unbind())
+    normal = torch.distributions.Normal
+    expected = torch.distributions.kl_divergence(normal(mean, log_sigma.clamp(-10, 4).exp()), normal(0, 1))
+    torch.testing.assert_close(seeded(mean, log_sigma)[1], expected.sum(dim, keepdim=True))
+    assert torch.autograd.gradcheck(seeded, (mean, log_sigma), fast_mode=True)

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from mmdet.registry import MODELS
 from torch import Tensor, nn
 
-from ...ops.bottleneck import INITIAL_LOG_SIGMA, kl_to_standard_normal, sample_gaussian
+from ...ops.bottleneck import INITIAL_LOG_SIGMA, sample_gaussian, sample_with_kl
 from .base import Extents, Maps, MethodNeck, NeckOutput, Windows
 from .extents import count_elements, own_cells
 
@@ -86,8 +86,8 @@ class TIBNeck(MethodNeck):
         instance, divergences = [], []
         for level, mask in zip(maps, masks, strict=True):
             mean, log_sigma = self.encoders['mean'](level, mask), self.encoders['log_sigma'](level, mask)
-            instance.append(sample_gaussian(mean, log_sigma))
-            divergence = kl_to_standard_normal(mean, log_sigma)
+            sample, divergence = sample_with_kl(mean, log_sigma, dim=1)
+            instance.append(sample)
             divergences.append((divergence if mask is None else divergence * mask).sum())
         kl = torch.stack(divergences).sum() * (self.kl_weight / count_elements(maps, extents))
         return NeckOutput(instance, output.extra_maps, dict(loss_map_kl=kl))

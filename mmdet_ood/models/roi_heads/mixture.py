@@ -12,7 +12,7 @@ from mmdet.registry import MODELS
 from torch import Tensor, nn
 
 from ...ops import at_least_fp32, full_precision
-from ...ops.bottleneck import INITIAL_LOG_SIGMA, kl_to_standard_normal, sample_gaussian
+from ...ops.bottleneck import INITIAL_LOG_SIGMA, sample_with_kl
 
 MIN_AFFINITY = 1e-6
 
@@ -76,12 +76,12 @@ class BottleneckMixture(nn.Module):
                 self.mean.output(hidden),
                 self.log_sigma.output(self.log_sigma.hidden(embeddings)),
             )
-            codes = at_least_fp32(sample_gaussian(mean, log_sigma))
+            codes, divergence = sample_with_kl(mean, log_sigma, dim=2)
+            codes = at_least_fp32(codes)
             with full_precision(embeddings):
                 gates = self._gates(embeddings, _image_means(membership, codes), membership)
                 mixed = (gates.T[..., None] * codes).sum(dim=0)
-            divergence = kl_to_standard_normal(mean, log_sigma)
-            losses['loss_roi_kl'] = divergence.sum() * (self.kl_weight / max(divergence.numel(), 1))
+            losses['loss_roi_kl'] = divergence.sum() * (self.kl_weight / max(mean.numel(), 1))
         else:
             # The last layer is linear, so means and gates move before it, and no branch's output is formed.
             with full_precision(embeddings):
