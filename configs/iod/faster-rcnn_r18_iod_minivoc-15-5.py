@@ -14,5 +14,5 @@ def _schedule(steps: int, lr: float) -> dict:
 
 
 incremental = dict(
-    phases=dict(base=_schedule(800, 6e-4), incremental=_schedule(200, 2e-4), finetune=_schedule(80, 5e-5))
+    phases=dict(base=_schedule(800, 6e-4), incremental=_schedule(350, 3e-4), finetune=_schedule(100, 1e-4))
 )
