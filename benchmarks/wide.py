@@ -46,7 +46,6 @@ def scorer_job(name: str, classes: int, examples: int) -> Job:
     scorer, features, labels = build_scorer(name), torch.randn(examples, 768), torch.arange(examples) % classes
     if name in ('verifier', 'outlier_head', 'safe'):
         labels[1::3] = NOT_AN_OBJECT
-    features[:, -1] = 1  # marks the outlier head's real examples
     vars(scorer).update(layer_widths=[768], num_known=classes)  # what `attach` would find
     if name == 'vim':
         scorer.weight, scorer.bias = torch.randn(classes, 768), torch.randn(classes)

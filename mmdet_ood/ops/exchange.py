@@ -1,7 +1,4 @@
-"""Virtual RoIs, made by exchanging parts of an object's map with those of a background's. Shapes: (R, C, P, P).
-
-Each function returns the RoIs that are still the object, and the outliers. Like their sources, they are not negative.
-"""
+"""Virtual outliers, each made from the map of an object's RoI and that of a background RoI. Shapes: (R, C, P, P)."""
 
 import torch
 from torch import Tensor
@@ -9,25 +6,17 @@ from torch import Tensor
 from .spectra import from_polar, phase_of, to_maps, to_spectrum
 
 
-def exchange_phases(objects: Tensor, background: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the objects' amplitude under the background's phase, and the background's under the objects' phase.
+def exchange_amplitude(objects: Tensor, background: Tensor) -> Tensor:
+    """Return the objects' phase under the background's amplitude, floored at zero as its sources are.
 
-    Deep in a backbone the amplitude tells what is there, and the phase only where.
+    Deep in a backbone the amplitude tells what is there, and the phase only where. So this has an object's layout,
+    and is no object.
     """
     size = (objects.shape[2], objects.shape[3])
-    first, second = to_spectrum(objects), to_spectrum(background)
-    known, outliers = (
-        to_maps(from_polar(torch.hypot(*what), phase_of(where, size)), size).relu()
-        for what, where in ((first, second), (second, first))
-    )
-    return known, outliers
+    return to_maps(from_polar(torch.hypot(*to_spectrum(background)), phase_of(to_spectrum(objects), size)), size).relu()
 
 
-def exchange_channels(objects: Tensor, background: Tensor) -> tuple[Tensor, Tensor]:
-    """Return what passes a bottleneck, and what it holds back, each filled up with the background.
-
-    It passes the half of the channels in which an object most exceeds its background.
-    """
+def exchange_channels(objects: Tensor, background: Tensor) -> Tensor:
+    """Return the objects, but with the background in the half of the channels where they most exceed it."""
     excess = (objects - background).mean(dim=(2, 3), keepdim=True)
-    passes = excess > excess.median(dim=1, keepdim=True).values
-    return objects.where(passes, background), background.where(passes, objects)
+    return background.where(excess > excess.median(dim=1, keepdim=True).values, objects)

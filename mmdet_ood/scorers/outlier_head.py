@@ -22,7 +22,7 @@ _CONTEXT = 0.1  # the margin on each side of a box, as a share of its size
 _BACKGROUND_PROPOSALS = 3
 _SMALLEST_PROPOSAL = 1.5  # cells a side
 _STEPS = 600
-_TERM_WEIGHTS = (1.5, 1.2, 1.0)
+_TERM_WEIGHTS = (2.0, 0.5, 1.0)
 _LAYERS = ('hidden_weight', 'hidden_bias', 'output_weight', 'output_bias')
 
 
@@ -61,9 +61,9 @@ class OutlierHeadScorer(Scorer):
         if not is_pyramid or tuple(getattr(backbone, 'out_indices', ()))[-2:] != (last - 1, last):
             raise UnsuitableError('an FPN on the last two stages of a ResNet or RegNet')
 
-    def synthesise(self, objects: Tensor, background: Tensor) -> tuple[Tensor, Tensor] | None:
-        """Return virtual known RoIs and virtual outliers, one of each from each pair of RoIs (D, C, P, P)."""
-        return None
+    def synthesise(self, objects: Tensor, background: Tensor) -> Tensor:
+        """Return virtual outliers from pairs of pooled RoIs (D, C, P, P). By default there are none."""
+        return objects[:0]
 
     def describe(self, scene: Scene) -> Tensor:
         assert scene.stages is not None
@@ -74,22 +74,19 @@ class OutlierHeadScorer(Scorer):
         labels = scene.detections.labels
         stages, boxes = _background(scene)
         objects = _pool(scene, stages, scene.to_input_pixels(scene.detections.bboxes))
-        known, outliers = [objects], [_pool(scene, stages, boxes)]
+        outliers = _pool(scene, stages, boxes)
         if len(boxes):
-            partners = outliers[0][torch.arange(len(labels), device=boxes.device) % len(boxes)]
-            for kind, virtual in zip((known, outliers), self.synthesise(objects, partners) or (), strict=False):
-                kind.append(virtual)
+            partners = outliers[torch.arange(len(objects), device=boxes.device) % len(boxes)]
+            outliers = torch.cat([outliers, self.synthesise(objects, partners)])
         # Rounding errors average out over the examples. The threshold is set in full precision.
-        features = _embed(scene, torch.cat(known + outliers), amp=True)
-        is_real = (torch.arange(len(features), device=features.device) < len(labels)).to(features.dtype)
-        labels = F.pad(labels.repeat(len(known)), (0, sum(map(len, outliers))), value=NOT_AN_OBJECT)
-        return Examples(torch.cat([features, is_real[:, None]], dim=1), labels)
+        features = _embed(scene, torch.cat([objects, outliers]), amp=True)
+        return Examples(features, F.pad(labels, (0, len(outliers)), value=NOT_AN_OBJECT))
 
     def fit(self, features: Tensor, labels: Tensor) -> None:
-        features, is_real, is_known = features[:, :-1], features[:, -1] == 1, labels != NOT_AN_OBJECT
+        is_known = labels != NOT_AN_OBJECT
         if is_known.all():
             raise NotCalibratedError(f'Objects fill the training images, so {self.name} finds no background to learn.')
-        self.distance.fit(features[is_real], labels[is_real])
+        self.distance.fit(features[is_known], labels[is_known])
         targets = labels[is_known].unique(return_inverse=True)[1]
         layers = fit_outlier_classifier(features[is_known], targets, features[~is_known], _STEPS)
         for name, value in zip(_LAYERS, layers, strict=True):

@@ -9,7 +9,7 @@ from .outlier_head import OutlierHeadScorer
 
 @SCORERS.register_module('tib_head')
 class BottleneckHeadScorer(OutlierHeadScorer):
-    """TIB's two streams at the RoI: what a bottleneck passes is the object, and what it holds back an outlier."""
+    """TIB's reverse bottleneck at the RoI: a virtual outlier is an object without the channels that set it apart."""
 
-    def synthesise(self, objects: Tensor, background: Tensor) -> tuple[Tensor, Tensor]:
+    def synthesise(self, objects: Tensor, background: Tensor) -> Tensor:
         return exchange_channels(objects, background)

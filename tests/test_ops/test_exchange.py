@@ -2,7 +2,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmdet_ood.ops.exchange import exchange_channels, exchange_phases
+from mmdet_ood.ops.exchange import exchange_amplitude, exchange_channels
 from mmdet_ood.ops.outlier_classifier import fit_outlier_classifier, known_log_odds
 
 pairs = st.builds(
@@ -15,19 +15,17 @@ pairs = st.builds(
 
 
 @given(pairs)
-def test_exchanging_phases_matches_the_full_spectrum(pair):
-    first, second = torch.fft.fft2(pair)
-    expected = [torch.fft.ifft2(a.abs() * b / b.abs()).real.relu() for a, b in ((first, second), (second, first))]
-    torch.testing.assert_close(list(exchange_phases(*pair)), expected)
+def test_exchanging_the_amplitude_matches_the_full_spectrum(pair):
+    objects, background = torch.fft.fft2(pair)
+    expected = torch.fft.ifft2(background.abs() * objects / objects.abs()).real.relu()
+    torch.testing.assert_close(exchange_amplitude(*pair), expected)
 
 
 @given(pairs)
-def test_the_bottleneck_passes_the_half_where_the_object_stands_out(pair):
-    passed, held_back = exchange_channels(*pair)
-    torch.testing.assert_close(passed + held_back, pair.sum(dim=0))
-    for roi, (objects, background) in enumerate(zip(*pair, strict=True)):
+def test_an_outlier_loses_the_half_of_the_channels_where_its_object_stands_out(pair):
+    for outlier, objects, background in zip(exchange_channels(*pair), *pair, strict=True):
         best = sorted(range(8), key=lambda channel: objects[channel].mean() - background[channel].mean())[4:]
-        assert all(passed[roi, each].equal((objects if each in best else background)[each]) for each in range(8))
+        assert all(outlier[each].equal((background if each in best else objects)[each]) for each in range(8))
 
 
 def test_the_outlier_classifier_is_seeded_and_takes_unscaled_features():

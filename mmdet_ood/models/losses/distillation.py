@@ -25,7 +25,6 @@ class Distillation:
         logit_weight: for ``clamped_divergence`` on the old classes.
         box_weight: for the squared difference of the box deltas.
         temperature: of the softmaxes.
-        with_background: also distil the background's logit, which the reference does not.
     """
 
     def __init__(
@@ -36,12 +35,10 @@ class Distillation:
         logit_weight: float = 0.2,
         box_weight: float = 0.2,
         temperature: float = 6.0,
-        with_background: bool = False,
     ) -> None:
         self.teacher = deepcopy(student).requires_grad_(False)
         self.teacher.eval()
-        background = [student.roi_head.bbox_head.num_classes] * with_background
-        self.columns = torch.tensor([*old_labels, *background], device=next(student.parameters()).device)
+        self.columns = torch.tensor(old_labels, device=next(student.parameters()).device)
         self.map_weight, self.logit_weight, self.box_weight = map_weight, logit_weight, box_weight
         self.temperature = temperature
 
