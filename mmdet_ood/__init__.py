@@ -8,7 +8,7 @@ from .upstream.opencv import require_opencv
 if TYPE_CHECKING:
     from .apis import OODInferencer
 
-__version__ = '0.1.0'
+__version__ = '0.2.0'
 __all__ = ['OODInferencer', '__version__']
 
 provide_mmcv_ext()

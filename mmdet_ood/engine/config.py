@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.dist import master_only
 from mmengine.registry import init_default_scope
 
 from ..console import say
 from ..errors import UserError
+from ..files import replacing
 from ..resources import config_root
 
 _RECIPE_KEYS = (
@@ -56,6 +58,15 @@ def load_config(name: str, options: dict[str, Any] | None = None) -> Config:
 def default_work_dir(cfg: Config) -> str:
     """Return the config's ``work_dir``, or else MMDetection's default."""
     return cfg.get('work_dir') or str(Path('work_dirs', Path(cfg.filename).stem))
+
+
+@master_only
+def dump_config(cfg: Config) -> None:
+    """Write the whole config into its work directory."""
+    path = Path(cfg.work_dir, Path(cfg.filename or 'config.py').name)
+    if path.resolve() != Path(cfg.filename or '').resolve():  # It may be the config that is running.
+        with replacing(path) as partial:
+            cfg.dump(str(partial))
 
 
 def default_scorer(cfg: Config) -> dict:

@@ -14,9 +14,9 @@ from mmengine.runner import Runner, load_state_dict
 from torch import nn
 
 from ..errors import UserError
-from ..files import replacing
 from ..upstream.loading import guarded_loading
 from .checkpoint import Checkpoint, build_model, write_checkpoint
+from .config import dump_config
 
 # Lines that mmengine prints for each parameter, about its own deprecations, or that are untrue of our loop.
 _CHATTER = re.compile('paramwise_options|is skipped since|FileClient|HardDiskBackend|Loads checkpoint by|Advance data')
@@ -80,12 +80,8 @@ class OODRunner(Runner):
         self.call_hook('before_save_checkpoint', checkpoint=checkpoint)
         write_checkpoint(Path(out_dir, filename), checkpoint)
 
-    @master_only
     def dump_config(self) -> None:
-        path = Path(self.work_dir, Path(self.cfg.filename or 'config.py').name)
-        if path.resolve() != Path(self.cfg.filename or '').resolve():  # It may be the config that is running.
-            with replacing(path) as partial:
-                self.cfg.dump(str(partial))
+        dump_config(self.cfg)
 
     def resume(self, filename: str, *args: Any, **kwargs: Any) -> None:
         # The schedule is replayed and not loaded, so that it is right also when --max-iters has changed.

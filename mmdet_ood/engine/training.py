@@ -19,7 +19,7 @@ from ..upstream.precision import cpu_has_bf16
 from ..upstream.registry_guard import without_initial_weights
 from .calibration import calibrate, validation_images
 from .checkpoint import Checkpoint, describe_run, save_model
-from .config import default_scorer, recipe_digest, set_num_classes
+from .config import default_scorer, dump_config, recipe_digest, set_num_classes
 from .data import build_dataset, config_classes, dataset_name, num_workers
 from .phases import Phase, new_labels, plan_phases, weights_path
 from .provenance import fingerprints, known_test_images
@@ -62,6 +62,7 @@ def train(
     )
     if cfg.get('incremental'):
         meta['incremental'] = dict(new_labels=new_labels(cfg, classes), base_mAP50={})
+        dump_config(cfg)  # Each phase writes its own into its folder.
         base_splits = [val, known_test_images(cfg, trained)]
 
     for phase in _remaining(phases, resumed, meta):

@@ -12,7 +12,8 @@ def incremental_metrics(
     """Return '{old,new,all}_mAP{50,75}', and 'AP{50,75}/<class>'. A class without objects has NaN, and is left out."""
     overlaps, labels = find_overlaps(images, len(classes)), range(len(classes))
     groups = dict(old=[label for label in labels if label not in new_labels], new=new_labels, all=labels)
-    means, by_class = {}, {}
+    means: dict[str, float] = {}
+    by_class: dict[str, float] = {}
     for level in (50, 75):
         values = [overlaps.curve(label, level / 100).average_precision(eleven_point=True) for label in labels]
         means |= {

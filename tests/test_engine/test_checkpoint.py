@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import signal
@@ -9,7 +10,8 @@ import pytest
 import torch
 
 from mmdet_ood import OODInferencer
-from mmdet_ood.engine.checkpoint import Checkpoint
+from mmdet_ood.engine.checkpoint import Checkpoint, build_model
+from mmdet_ood.engine.config import load_config
 from mmdet_ood.errors import UserError
 from tests.helpers import TINY_MPD, run
 
@@ -177,3 +179,19 @@ def test_training_killed_during_a_save_resumes_to_the_same_model(digits, tmp_pat
     assert run(*arguments('killed'), '--resume') == run(*arguments('whole')) == 0
     states = (Checkpoint.read(tmp_path / name / 'model.pth').content['state_dict'] for name in ('killed', 'whole'))
     torch.testing.assert_close(*states, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ('name', 'digest'),
+    [
+        ('tiny_mpd_digits', '2aa838b40779'),
+        ('tiny_tib_digits', '71d7ebb12e25'),
+        ('r18_vos_minivoc', 'f097845e893f'),
+        ('r18_siren_minivoc', '59760d8fff06'),
+        ('r18_godin_minivoc', '849c9df839cd'),
+    ],
+)
+def test_models_keep_the_keys_and_shapes_of_format_1(name, digest):
+    state = build_model(load_config(f'faster-rcnn_{name}').model, name).state_dict()
+    layout = sorted((key, tuple(value.shape)) for key, value in state.items())
+    assert hashlib.sha256(repr(layout).encode()).hexdigest()[:12] == digest

@@ -1,12 +1,10 @@
 # 5,011 PASCAL VOC 2007 photos at a long side of 320, and COCO photos with no VOC class. See docs/data.md.
+_base_ = 'voc_classes.py'
+
 data_root = 'data/minivoc'
 _layout = 'This config reads minivoc from data/minivoc (VOC2007/, ood_val/, ood_test/). Or pass --data and --ood.'
-_classes = (
-    *('aeroplane', 'bicycle', 'bird', 'boat', 'bottle', 'bus', 'car', 'cat', 'chair', 'cow', 'diningtable'),
-    *('dog', 'horse', 'motorbike', 'person', 'pottedplant', 'sheep', 'sofa', 'train', 'tvmonitor'),
-)
 _source = dict(type='AnnotatedImages', data_root=data_root, layout=_layout)
-_known = dict(_source, metainfo=dict(classes=_classes))
+_known = dict(_source, metainfo=dict(classes=_base_.pop('voc_classes')))
 
 train_pipeline = [
     dict(type='LoadPhoto'),

@@ -1,13 +1,9 @@
 # The VOS benchmark on PASCAL VOC, from MMDetection's VOCdevkit: 2007 and 2012 trainval, then 2007 test.
-_base_ = ['vos_loaders.py', 'vos_ood.py']
+_base_ = ['vos_loaders.py', 'vos_ood.py', 'voc_classes.py']
 
-_classes = (
-    *('aeroplane', 'bicycle', 'bird', 'boat', 'bottle', 'bus', 'car', 'cat', 'chair', 'cow', 'diningtable'),
-    *('dog', 'horse', 'motorbike', 'person', 'pottedplant', 'sheep', 'sofa', 'train', 'tvmonitor'),
-)
 _known = dict(
     data_root='data/VOCdevkit',
-    metainfo=dict(classes=_classes),
+    metainfo=dict(classes=_base_.pop('voc_classes')),
     layout='Unpack PASCAL VOC 2007 (trainval and test) and 2012 (trainval) so that data/VOCdevkit/VOC2007 and '
     'data/VOCdevkit/VOC2012 each hold Annotations/, ImageSets/ and JPEGImages/. Or pass --data PATH.',
 )

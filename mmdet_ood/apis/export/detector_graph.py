@@ -33,7 +33,8 @@ class DetectorGraph(nn.Module):
     @property
     def output_names(self) -> list[str]:
         """The graph's outputs."""
-        return ['boxes', 'labels', 'scores', *(['id_scores', 'is_ood'] if self.with_verdicts else [])]
+        own = ['is_unknown'] * ('is_unknown' in self.detector.detection_fields)
+        return ['boxes', 'labels', 'scores', *(['id_scores', 'is_ood'] if self.with_verdicts else own)]
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         old_size = torch._shape_as_tensor(image)[:2]
@@ -67,7 +68,7 @@ class DetectorGraph(nn.Module):
         names = head.name_detections(labels[keep], logits[roi[keep]])
         outputs = boxes[has_area], names['labels'], scores[keep]
         if not self.with_verdicts:
-            return outputs
+            return *outputs, *(names[name] for name in self.output_names[3:])
         fields = dict(logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep], **names)
         found = SimpleNamespace(bboxes=outputs[0] * (limit / old_limit), **fields)
         unused: Any = {}

@@ -67,8 +67,9 @@ class VOSLoss(RoILoss):
             outputs = self.head(weighted.logsumexp(dim=1, keepdim=True))
             # A two-way softmax is the sigmoid of the difference.
             evidence = outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs[:, 0]
-            log_separation(record, *evidence.tensor_split([len(known.logits)]), weights[len(known.logits) :])
-            is_known = (torch.arange(len(logits), device=logits.device) < len(known.logits)).to(logits.dtype)
+            count = len(known.logits)
+            log_separation(record, evidence[:count], evidence[count:], weights[count:])
+            is_known = (torch.arange(len(logits), device=logits.device) < count).to(logits.dtype)
             total = F.binary_cross_entropy_with_logits(evidence, is_known, weights, reduction='sum')
             return total / weights.sum().clamp(min=1)
 
