@@ -12,8 +12,8 @@ from typing import Any
 from .errors import UserError
 
 Runs = dict[Path, dict[str, Any]]
-_RATES = r'id/mAP50|ood/.+/(FPR95|AUROC)|incremental/(base|old|new|all)_mAP50'
-_AS_THEY_ARE = r'ood/.+/false_alarms|open_set/(WI|AOSE|mAP_K|AP_U|recall_U)'
+_RATES = ('mAP50', 'FPR95', 'AUROC', 'base_mAP50', 'old_mAP50', 'new_mAP50', 'all_mAP50')
+_COLUMNS = (*_RATES, 'false_alarms', 'WI', 'AOSE', 'mAP_K', 'AP_U', 'recall_U')
 _LATEX = {'\\': r'\textbackslash{}', '~': r'\textasciitilde{}', '^': r'\textasciicircum{}', '±': r'$\pm$'}
 _LATEX |= {'<': r'\textless{}', '>': r'\textgreater{}', '|': r'\textbar{}', '[': '{[}'}
 _LATEX |= {symbol: '\\' + symbol for symbol in '&%$#_{}'}
@@ -41,11 +41,14 @@ def tabulate(runs: Runs) -> list[list[str]]:
     """Return a header, and a row for each recipe and scorer. Those with an outside model come last."""
     groups: dict[tuple, Runs] = defaultdict(dict)
     for file, run in sorted(runs.items(), key=lambda pair: bool(pair[1].get('run/outside_model'))):
-        group = groups[run.get('run/config', file.parent.name), run.get('run/scorer'), str(run.get('run/recipe'))]
+        group = groups[
+            str(run.get('run/config', file.parent.name)), str(run.get('run/scorer')), str(run.get('run/recipe'))
+        ]
         if twin := next((other for other, each in group.items() if each.get('run/seed') == run.get('run/seed')), None):
             raise UserError(f'{twin} and {file} are of one config and one seed, and would count twice. Leave one out.')
         group[file] = run
-    keys = [*{key: 0 for run in runs.values() for key in run if re.fullmatch(f'{_RATES}|{_AS_THEY_ARE}', key)}]
+    found = sorted({key for run in runs.values() for key in run if _is_shown(key)})
+    keys = sorted(found, key=lambda key: (key.rpartition('/')[0], _COLUMNS.index(key.rpartition('/')[2])))
     rows = [['config', 'scorer', 'seeds', *(' '.join(key.replace('false_', 'false ').split('/')[1:]) for key in keys)]]
     recipes = Counter(name[:2] for name in groups)
     for (config, scorer, _), group in groups.items():
@@ -81,17 +84,20 @@ def _read(file: Path) -> dict[str, Any]:
     if not isinstance(run, dict) or 'run/protocol' not in run:
         raise UserError(f'{file}: it was not written by `mmdet-ood test`.')
     for key, value in run.items():
-        is_text = key.startswith('run/') and isinstance(value, str)
-        if not (is_text or value is None or isinstance(value, int | float)):
+        if _is_shown(key) and not isinstance(value, int | float | None):
             raise UserError(f'{file}: {key} is {value!r:.40}, which is not a number.')
     return run
+
+
+def _is_shown(key: str) -> bool:
+    return bool(re.fullmatch(rf'(id|ood/.+|open_set|incremental)/({"|".join(_COLUMNS)})', key))
 
 
 def _cell(key: str, group: Runs) -> str:
     values: list[Any] = [run.get(key) for run in group.values()]
     if any(value is None or not math.isfinite(value) for value in values):  # A mean of the others would flatter.
         return 'n/a'
-    values = [value * (100 if re.fullmatch(_RATES, key) else 1) for value in values]
+    values = [value * (100 if key.endswith(_RATES) else 1) for value in values]
     decimals = 0 if key.endswith(('AOSE', 'false_alarms')) else 1
     spread = f' ± {statistics.stdev(values):.{decimals}f}' if len(values) > 1 else ''
     return f'{statistics.mean(values):.{decimals}f}{spread}'

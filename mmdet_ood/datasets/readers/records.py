@@ -41,7 +41,7 @@ def make_box(name: Any, corners: list[Any], is_crowd: bool = False, difficult: A
         raise ValueError(f'the box {values} is not finite')
     # A box dragged from its lower right corner is saved that way by some tools.
     ordered = (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
-    return Box(str(name).strip(), ordered, is_crowd, str(difficult).strip().lower() in ('1', 'true'))
+    return Box(str(name).strip(), ordered, is_crowd, str(difficult).strip().lower() in ('1', '1.0', 'true'))
 
 
 def stated_size(width: Any, height: Any) -> tuple[int, int] | None:
