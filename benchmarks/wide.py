@@ -53,6 +53,8 @@ def scorer_job(name: str, classes: int, examples: int) -> Job:
     def job() -> None:
         scorer.fit(features, labels)
         queries = features[::10], labels[::10].clamp(min=0)
+        if name == 'outlier_head':  # Each of a detection's eight neighbours has features, logits and a weight.
+            queries = torch.nn.functional.pad(queries[0], (0, classes + 1), value=1).repeat(1, 8), queries[1]
         scorer.tune({scorer: queries[0]}, queries[1])
         scorer.score(*queries)
 

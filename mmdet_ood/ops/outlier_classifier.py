@@ -30,7 +30,7 @@ def fit_outlier_classifier(known: Tensor, targets: Tensor, outliers: Tensor, ste
     return [weight, first.bias.detach() - weight @ centre, second.weight.detach(), second.bias.detach()]
 
 
-def known_log_odds(features: Tensor, layers: list[Tensor]) -> Tensor:
-    """Return the log odds (E,) of any known class against "outlier"."""
+def class_log_odds(features: Tensor, layers: list[Tensor]) -> Tensor:
+    """Return the log odds (E, K) of each class against "outlier"."""
     logits = F.linear(F.linear(features, *layers[:2]).relu(), *layers[2:])
-    return logits[:, :-1].logsumexp(dim=1) - logits[:, -1]
+    return logits[:, :-1] - logits[:, -1:]

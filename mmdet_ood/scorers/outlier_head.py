@@ -6,11 +6,12 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torchvision.ops import nms, roi_align
+from torchvision.ops import box_iou, nms, roi_align
 
 from ..errors import NotCalibratedError
 from ..ops import at_least_fp32
-from ..ops.outlier_classifier import fit_outlier_classifier, known_log_odds
+from ..ops.class_prior import frequency_bonus
+from ..ops.outlier_classifier import class_log_odds, fit_outlier_classifier
 from ..upstream.precision import autocast
 from .background import is_background, random_background
 from .base import NOT_AN_OBJECT, SCORERS, Examples, Scorer, UnsuitableError
@@ -21,8 +22,9 @@ _BINS = 6
 _CONTEXT = 0.1  # the margin on each side of a box, as a share of its size
 _BACKGROUND_PROPOSALS = 3
 _SMALLEST_PROPOSAL = 1.5  # cells a side
+_NEIGHBOURS = 8  # with the detection itself
 _STEPS = 600
-_TERM_WEIGHTS = (2.0, 0.5, 1.0)
+_DISTANCE_WEIGHT = 0.2
 _LAYERS = ('hidden_weight', 'hidden_bias', 'output_weight', 'output_bias')
 
 
@@ -34,23 +36,25 @@ class OutlierHeadScorer(Scorer):
     of all sizes look alike. The outliers are the training images' background, chiefly where the RPN suspects an object.
     A subclass adds virtual ones.
 
-    The score adds three terms, standardised on the validation detections: the head's log odds of a known class, the
-    Mahalanobis score of the same features, and the detector's energy.
+    The score adds two terms, standardised on the validation detections. One is the energy of the head's log odds plus
+    the detector's logits, which is high only where both see the same class. The other is the Mahalanobis score. Both
+    are averaged over the detections that overlap a box, so a box's description holds theirs, each with its weight.
     """
 
     needs = ('logits',)
     fits_on = 'objects'
-    is_costly = True
     is_exportable = True
     max_examples = 15_000
     hidden_weight: Tensor
+    seen_labels: Tensor
+    log_prior: Tensor
     term_means: Tensor
     term_weights: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.distance = MahalanobisScorer(shrinkage=0.1)
-        for name in (*_LAYERS, 'term_means', 'term_weights'):
+        for name in (*_LAYERS, 'seen_labels', 'log_prior', 'term_means', 'term_weights'):
             self.register_buffer(name, torch.empty(0))
 
     def attach(self, detector: nn.Module, num_known: int) -> None:
@@ -67,8 +71,14 @@ class OutlierHeadScorer(Scorer):
 
     def describe(self, scene: Scene) -> Tensor:
         assert scene.stages is not None
-        pooled = _pool(scene, scene.stages, scene.to_input_pixels(scene.detections.bboxes))
-        return torch.cat([_embed(scene, pooled, scene.amp), scene.known_logits], dim=1)
+        boxes = scene.detections.bboxes
+        pooled = _pool(scene, scene.stages, scene.to_input_pixels(boxes))
+        own = torch.cat([_embed(scene, pooled, scene.amp), scene.known_logits], dim=1)
+        # Rows of zeros with no weight stand in for missing neighbours.
+        overlaps = F.pad(box_iou(boxes, boxes) * scene.detections.scores, (0, _NEIGHBOURS))
+        weights, neighbours = overlaps.topk(_NEIGHBOURS, dim=1)
+        weights = weights / weights.sum(dim=1, keepdim=True).clamp(min=1e-12)
+        return torch.cat([F.pad(own, (0, 0, 0, _NEIGHBOURS))[neighbours], weights[..., None]], dim=2).flatten(1)
 
     def examples(self, scene: Scene) -> Examples:
         labels = scene.detections.labels
@@ -87,29 +97,38 @@ class OutlierHeadScorer(Scorer):
         if is_known.all():
             raise NotCalibratedError(f'Objects fill the training images, so {self.name} finds no background to learn.')
         self.distance.fit(features[is_known], labels[is_known])
-        targets = labels[is_known].unique(return_inverse=True)[1]
+        self.seen_labels, targets = labels[is_known].unique(return_inverse=True)
         layers = fit_outlier_classifier(features[is_known], targets, features[~is_known], _STEPS)
         for name, value in zip(_LAYERS, layers, strict=True):
             setattr(self, name, value)
 
     def tune(self, features: Mapping[Scorer, Tensor], labels: Tensor) -> None:
+        self.log_prior = frequency_bonus(labels, self._unpack(features[self])[1].shape[1])
         deviations, self.term_means = torch.std_mean(self._terms(features[self], labels), dim=0)
-        self.term_weights = deviations.new_tensor(_TERM_WEIGHTS) / deviations.clamp(min=1e-6)
+        self.term_weights = deviations.new_tensor([1, _DISTANCE_WEIGHT]) / deviations.clamp(min=1e-6)
 
     def score(self, features: Tensor, labels: Tensor) -> Tensor:
         return ((self._terms(features, labels) - self.term_means) * self.term_weights).sum(dim=1)
 
     def forget(self, features: Tensor, label: int) -> Tensor:
-        column = features.new_tensor([self.hidden_weight.shape[1] + label]).long()
-        return features.index_fill(1, column, -float('inf'))
+        features = features.clone()
+        self._unpack(features)[1][:, label] = -float('inf')
+        return features
 
     def appearance(self, features: Tensor) -> Tensor:
         return features[:, : self.hidden_weight.shape[1]]
 
+    def _unpack(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the embeddings, logits and weights of all neighbours, as views with a row for each."""
+        rows, width = features.reshape(-1, features.shape[1] // _NEIGHBOURS), self.hidden_weight.shape[1]
+        return rows[:, :width], rows[:, width:-1], rows[:, -1:]
+
     def _terms(self, features: Tensor, labels: Tensor) -> Tensor:
-        embeddings, logits = self.appearance(features), features[:, self.hidden_weight.shape[1] :]
-        odds = known_log_odds(embeddings, [self.get_buffer(name) for name in _LAYERS])
-        return torch.stack([odds, self.distance.score(embeddings, labels), logits.logsumexp(dim=1)], dim=1)
+        embeddings, logits, weights = self._unpack(features)
+        odds = class_log_odds(embeddings, [self.get_buffer(name) for name in _LAYERS])
+        evidence = (odds + (logits + self.log_prior)[:, self.seen_labels]).logsumexp(dim=1)
+        terms = torch.stack([evidence, self.distance.score(embeddings, labels)], dim=1)
+        return (terms * weights).reshape(-1, _NEIGHBOURS, 2).sum(dim=1)
 
 
 def _stride(scene: Scene) -> int:

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..errors import NotFittedError
+from ..ops.class_prior import frequency_bonus
 from ..ops.linear_probe import fit_probe
 from ..ops.subsets import balanced_subset
 from .background import random_background
@@ -19,7 +20,6 @@ from .scene import Scene
 DEFAULT_ENCODER = 'timm/vit_small_patch14_reg4_dinov2.lvd142m'
 _BATCH = 16
 _DISTANCE_WEIGHT = 0.35
-_PRIOR_WEIGHT = 0.6
 _DECAY = 1e-4
 
 
@@ -93,9 +93,8 @@ class Verifier(Scorer):
         self.term_weights = terms.new_tensor([1, _DISTANCE_WEIGHT]) / deviations.clamp(min=1e-3)
 
     def tune(self, features: Mapping[Scorer, Tensor], labels: Tensor) -> None:
-        """Give frequent classes back some of the weight that the probe denied them. Rare ones lose nothing."""
-        counts = labels.bincount(minlength=len(self.log_prior)).float()
-        self.log_prior = _PRIOR_WEIGHT * (counts / counts[counts > 0].median()).clamp(min=1).log()
+        """Give frequent classes back some of the weight that the probe denied them."""
+        self.log_prior = frequency_bonus(labels, len(self.log_prior))
 
     def score(self, features: Tensor, labels: Tensor) -> Tensor:
         return ((self._terms(features, labels) - self.term_means) * self.term_weights).sum(dim=1)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mmdet_ood.ops.exchange import exchange_amplitude, exchange_channels
-from mmdet_ood.ops.outlier_classifier import fit_outlier_classifier, known_log_odds
+from mmdet_ood.ops.outlier_classifier import class_log_odds, fit_outlier_classifier
 
 pairs = st.builds(
     lambda seed, side: torch.rand(
@@ -35,4 +35,4 @@ def test_the_outlier_classifier_is_seeded_and_takes_unscaled_features():
     state = torch.get_rng_state()
     first, second = (fit_outlier_classifier(known, torch.arange(60) % 2, outliers, 50) for _ in range(2))
     assert all(a.equal(b) for a, b in zip(first, second, strict=True)) and torch.get_rng_state().equal(state)
-    assert known_log_odds(known, first).min() > 0 > known_log_odds(outliers, first).max()
+    assert class_log_odds(known, first).amax(dim=1).min() > 0 > class_log_odds(outliers, first).max()

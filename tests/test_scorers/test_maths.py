@@ -5,14 +5,17 @@ import torch
 import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
+from mmengine.structures import InstanceData
 from torch import nn
 from torch.testing import assert_close
 from torch.utils.data import DataLoader, TensorDataset
 
+from mmdet_ood.engine.checkpoint import build_model
+from mmdet_ood.engine.config import load_config
 from mmdet_ood.errors import NotFittedError, UserError
 from mmdet_ood.ops.crops import crop_boxes
 from mmdet_ood.ops.subsets import balanced_subset
-from mmdet_ood.scorers import NOT_AN_OBJECT, build_scorer
+from mmdet_ood.scorers import NOT_AN_OBJECT, Scene, build_scorer
 from mmdet_ood.scorers.gram import gram_features
 from mmdet_ood.scorers.odin import odin_logits
 
@@ -174,3 +177,23 @@ def test_a_crop_is_an_antialiased_bicubic_resize(height, width, size):
         crop_boxes(image, box.new_tensor([[width, 0, width + size, size]]), size)[0],
         image[:size, width:].permute(2, 0, 1),
     )
+
+
+def test_the_outlier_head_averages_over_overlapping_detections_alone():
+    cfg = load_config('faster-rcnn_tiny_mpd_digits')
+    detector, scorer = build_model(cfg.model, '').eval(), build_scorer('outlier_head')
+    torch.manual_seed(0)
+    stages, logits = (torch.rand(1, 32, 16, 16), None), torch.randn(3, 7)
+    boxes, scores = torch.tensor([[0.0, 0, 40, 40], [0, 0, 40, 20], [70, 70, 120, 120]]), torch.tensor([0.5, 0.8, 0.9])
+
+    def scene(rows):
+        found = InstanceData(bboxes=boxes, scores=scores, logits=logits, labels=torch.arange(3))[rows]
+        return Scene(found, 6, None, detector, None, {}, stages=stages)
+
+    with torch.no_grad():
+        scorer.fit(torch.randn(70, 96), torch.arange(70) % 7 - 1)
+        scorer.tune({scorer: scorer.describe(scene([0, 1, 2]))}, torch.arange(3))
+        a, b, c = (scorer(scene([row])) for row in range(3))
+        expected = [(0.5 * a + 0.4 * b) / 0.9, (0.25 * a + 0.8 * b) / 1.05, c]
+        assert_close(scorer(scene([0, 1, 2])), torch.cat(expected), rtol=1e-3, atol=1e-3)
+        assert scorer(scene(slice(0))).shape == (0,)

@@ -52,9 +52,7 @@ class DetectorGraph(nn.Module):
         embeddings, _ = head.refine(head.embed(pooled), [proposals.shape[0]])
         logits = head.classify(embeddings)
         probabilities = head.probabilities(logits)[:, :-1]
-        # NMS never lets a box suppress a better one, so the cut can come first.
-        assert self.model.calibration is not None
-        candidates = ((probabilities > cfg.score_thr) & (probabilities >= self.model.calibration.score_thr)).nonzero()
+        candidates = (probabilities > cfg.score_thr).nonzero()
         roi, labels = candidates[:, 0], candidates[:, 1]
         scores = probabilities[roi, labels]
         per_roi = 1 if head.reg_class_agnostic else head.num_classes
@@ -67,16 +65,19 @@ class DetectorGraph(nn.Module):
         keep = keep[has_area]
         names = head.name_detections(labels[keep], logits[roi[keep]])
         outputs = boxes[has_area], names['labels'], scores[keep]
-        if not self.with_verdicts:
-            return *outputs, *(names[name] for name in self.output_names[3:])
-        fields = dict(logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep], **names)
-        found = SimpleNamespace(bboxes=outputs[0] * (limit / old_limit), **fields)
-        unused: Any = {}
-        scene = Scene(found, len(self.model.classes), unused, self.detector, unused, unused, stages=stages)
-        id_scores = self.model.scorer.combine(
-            {leaf: leaf.describe(scene) for leaf in self.model.scorer.leaves()}, names['labels']
-        )
-        return *outputs, id_scores, self.model.calibration.is_ood(id_scores, names.get('is_unknown'))
+        calibration = self.model.calibration
+        assert calibration is not None
+        extras = [names[name] for name in self.output_names[3:] if name in names]
+        if self.with_verdicts:
+            fields = dict(logits=logits[roi[keep]], embeddings=embeddings[roi[keep]], scores=scores[keep], **names)
+            found = SimpleNamespace(bboxes=outputs[0] * (limit / old_limit), **fields)
+            unused: Any = {}
+            scene = Scene(found, len(self.model.classes), unused, self.detector, unused, unused, stages=stages)
+            id_scores = self.model.scorer(scene)
+            extras = [id_scores, calibration.is_ood(id_scores, names.get('is_unknown'))]
+        # The cut comes last, since a scorer may look at the unconfident detections too.
+        confident = (scores[keep] >= calibration.score_thr).nonzero()[:, 0]
+        return tuple(output[confident] for output in (*outputs, *extras))
 
     def _resized_size(self, old_size: Tensor) -> Tensor:
         scale = self.resize['scale']
