@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ...ops import at_least_fp32
 from ...upstream.folded_resnet import can_fold, folded_forward
+from ...upstream.sparse_rpn import run_rpn
 from ..losses.distillation import Distillation
 from ..necks.base import Extents, Maps, NeckOutput
 
@@ -112,7 +113,7 @@ class OODFasterRCNN(TwoStageDetector):
 
     def _rpn_outputs(self, maps: Maps) -> list[list[Tensor]]:
         # mmdet gives the anchors the dtype of these outputs, and half precision would move them.
-        return [[at_least_fp32(level) for level in output] for output in self.rpn_head(maps)]
+        return [[at_least_fp32(level) for level in output] for output in run_rpn(self.rpn_head, maps)]
 
     def _extents(self, maps: Maps, samples: list[DetDataSample]) -> Extents:
         # An image's pad_shape is what it would be padded to alone, whatever else is in the batch.
