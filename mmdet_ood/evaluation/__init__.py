@@ -1,7 +1,7 @@
-"""Metrics in NumPy, and a thin mmengine metric over them."""
+"""Metrics in NumPy, and thin mmengine metrics over them."""
 
 from .incremental import incremental_metrics
-from .metric import OODMetric
+from .metric import IncrementalMetric, OODMetric, OpenSetMetric
 from .ood import ood_metrics, threshold_at_recall
 from .open_set import flagged_as_unknown, open_set_metrics
 from .precision_recall import PrecisionTables, precision_tables
@@ -10,7 +10,9 @@ from .summary import summarise
 
 __all__ = [
     'ImageResult',
+    'IncrementalMetric',
     'OODMetric',
+    'OpenSetMetric',
     'PrecisionTables',
     'flagged_as_unknown',
     'incremental_metrics',

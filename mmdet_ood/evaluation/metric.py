@@ -1,4 +1,4 @@
-"""The OOD metric as an mmengine evaluator."""
+"""The metrics as mmengine evaluators."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,13 +9,26 @@ from mmdet.registry import METRICS
 from mmdet.structures.bbox import get_box_tensor
 from mmengine.evaluator import BaseMetric
 
+from .incremental import incremental_metrics
 from .ood import check_protocol
+from .open_set import flagged_as_unknown, open_set_metrics
 from .results import ImageResult
 from .summary import summarise
 
 
+class _ImageMetric(BaseMetric):
+    """Collects an ``ImageResult`` of each image."""
+
+    def __init__(self) -> None:
+        # mmengine's 'gpu' means through the process group, gloo too. Its 'cpu' needs a shared folder.
+        super().__init__(collect_device='gpu')
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        self.results += [image_result(sample, len(self.dataset_meta['classes'])) for sample in data_samples]
+
+
 @METRICS.register_module()
-class OODMetric(BaseMetric):
+class OODMetric(_ImageMetric):
     """mAP on the known images, and FPR95, AUROC and AUPR for each OOD set. See ``summarise``.
 
     A sample is OOD if its metainfo has an ``ood_set``, as ``KnownAndOOD`` sets it.
@@ -28,17 +41,37 @@ class OODMetric(BaseMetric):
 
     def __init__(self, protocol: str = 'default') -> None:
         check_protocol(protocol)
-        # mmengine's 'gpu' means through the process group, gloo too. Its 'cpu' needs a shared folder.
-        super().__init__(collect_device='gpu')
+        super().__init__()
         self.protocol = protocol
-
-    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
-        self.results += [image_result(sample, len(self.dataset_meta['classes'])) for sample in data_samples]
 
     def compute_metrics(self, results: list[ImageResult]) -> dict[str, float]:
         figures = summarise(results, len(self.dataset_meta['classes']), self.protocol)
         # Validation during training has no scorer yet.
         return {key: value for key, value in figures.items() if 'mAP' in key or results[0].id_scores is not None}
+
+
+@METRICS.register_module()
+class OpenSetMetric(_ImageMetric):
+    """See ``open_set_metrics``. The data set is an ``AnnotatedImages`` with ``is_open_set``."""
+
+    default_prefix = 'open_set'
+
+    def compute_metrics(self, results: list[ImageResult]) -> dict[str, float]:
+        return open_set_metrics([flagged_as_unknown(each) for each in results], len(self.dataset_meta['classes']))
+
+
+@METRICS.register_module()
+class IncrementalMetric(_ImageMetric):
+    """See ``incremental_metrics``."""
+
+    default_prefix = 'incremental'
+
+    def __init__(self, new_labels: Sequence[int]) -> None:
+        super().__init__()
+        self.new_labels = new_labels
+
+    def compute_metrics(self, results: list[ImageResult]) -> dict[str, float]:
+        return incremental_metrics(results, self.dataset_meta['classes'], self.new_labels)
 
 
 def image_result(sample: dict, num_known: int) -> ImageResult:

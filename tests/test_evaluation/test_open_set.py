@@ -2,9 +2,13 @@ import math
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from mmdet.evaluation.functional.mean_ap import average_precision, tpfp_default
+from mmdet.structures import DetDataSample
+from mmengine.evaluator import Evaluator
+from mmengine.structures import InstanceData
 
 from mmdet_ood.evaluation import ImageResult, flagged_as_unknown, incremental_metrics, open_set_metrics
 from mmdet_ood.evaluation.voc import find_overlaps
@@ -96,3 +100,15 @@ def test_flagged_detections_become_one_unknown_class():
 def test_no_detections_and_no_objects():
     figures = open_set_metrics([make_image([], []), make_image([], [([0, 0, 9, 9], 0)])], 2)
     assert figures == pytest.approx(dict(WI=0, AOSE=0, mAP_K=0, AP_U=math.nan, recall_U=math.nan), nan_ok=True)
+
+
+def test_the_metrics_work_in_mmengines_evaluator():
+    boxes = torch.tensor([[0.0, 0, 9, 9], [20, 20, 40, 40]])
+    found = InstanceData(
+        bboxes=boxes, labels=torch.tensor([1, 0]), scores=torch.ones(2), is_ood=torch.tensor([False, True])
+    )
+    sample = DetDataSample(pred_instances=found, gt_instances=InstanceData(bboxes=boxes, labels=torch.tensor([1, 2])))
+    evaluator = Evaluator([dict(type='OpenSetMetric'), dict(type='IncrementalMetric', new_labels=[1])])
+    evaluator.dataset_meta = dict(classes='ab')
+    figures = evaluator.offline_evaluate([sample])
+    assert (figures['open_set/AP_U'], figures['open_set/AOSE'], figures['incremental/new_mAP50']) == (100, 0, 1)
