@@ -2,6 +2,11 @@ Collections:
 - Name: MPD
   README: configs/mpd/README.md
 Models:
+- Name: faster-rcnn_r18_mpd-plus_minivoc
+  In Collection: MPD
+  Config: configs/mpd/faster-rcnn_r18_mpd-plus_minivoc.py
+  Metadata:
+    Training Data: minivoc
 - Name: faster-rcnn_r18_mpd_minivoc
   In Collection: MPD
   Config: configs/mpd/faster-rcnn_r18_mpd_minivoc.py
@@ -15,6 +20,11 @@ Models:
       box AP50: 42.5
       FPR95: 72.5
       AUROC: 78.5
+- Name: faster-rcnn_r50_mpd-plus_voc
+  In Collection: MPD
+  Config: configs/mpd/faster-rcnn_r50_mpd-plus_voc.py
+  Metadata:
+    Training Data: PASCAL VOC
 - Name: faster-rcnn_r50_mpd_bdd
   In Collection: MPD
   Config: configs/mpd/faster-rcnn_r50_mpd_bdd.py

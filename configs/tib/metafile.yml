@@ -2,6 +2,11 @@ Collections:
 - Name: TIB
   README: configs/tib/README.md
 Models:
+- Name: faster-rcnn_r18_tib-plus_minivoc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r18_tib-plus_minivoc.py
+  Metadata:
+    Training Data: minivoc
 - Name: faster-rcnn_r18_tib_minivoc
   In Collection: TIB
   Config: configs/tib/faster-rcnn_r18_tib_minivoc.py
@@ -18,6 +23,11 @@ Models:
 - Name: faster-rcnn_r50_tib-ib-only_voc
   In Collection: TIB
   Config: configs/tib/faster-rcnn_r50_tib-ib-only_voc.py
+  Metadata:
+    Training Data: PASCAL VOC
+- Name: faster-rcnn_r50_tib-plus_voc
+  In Collection: TIB
+  Config: configs/tib/faster-rcnn_r50_tib-plus_voc.py
   Metadata:
     Training Data: PASCAL VOC
 - Name: faster-rcnn_r50_tib-rib-only_voc
