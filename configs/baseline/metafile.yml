@@ -11,10 +11,10 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 20.3
-      box AP50: 42.3
-      FPR95: 71.2
-      AUROC: 78.3
+      box AP: 19.9
+      box AP50: 41.2
+      FPR95: 75.2
+      AUROC: 76.2
 - Name: faster-rcnn_r50_bdd
   In Collection: Faster R-CNN
   Config: configs/baseline/faster-rcnn_r50_bdd.py

@@ -7,6 +7,14 @@ Models:
   Config: configs/mpd/faster-rcnn_r18_mpd-plus_minivoc.py
   Metadata:
     Training Data: minivoc
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: minivoc
+    Metrics:
+      box AP: 19.9
+      box AP50: 41.2
+      FPR95: 52.5
+      AUROC: 87.0
 - Name: faster-rcnn_r18_mpd_minivoc
   In Collection: MPD
   Config: configs/mpd/faster-rcnn_r18_mpd_minivoc.py
@@ -16,10 +24,10 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 20.1
-      box AP50: 42.5
-      FPR95: 72.5
-      AUROC: 78.5
+      box AP: 20.2
+      box AP50: 42.8
+      FPR95: 71.5
+      AUROC: 78.8
 - Name: faster-rcnn_r50_mpd-plus_voc
   In Collection: MPD
   Config: configs/mpd/faster-rcnn_r50_mpd-plus_voc.py

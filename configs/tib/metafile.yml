@@ -7,6 +7,14 @@ Models:
   Config: configs/tib/faster-rcnn_r18_tib-plus_minivoc.py
   Metadata:
     Training Data: minivoc
+  Results:
+  - Task: Out-of-Distribution Object Detection
+    Dataset: minivoc
+    Metrics:
+      box AP: 19.9
+      box AP50: 41.2
+      FPR95: 53.3
+      AUROC: 87.2
 - Name: faster-rcnn_r18_tib_minivoc
   In Collection: TIB
   Config: configs/tib/faster-rcnn_r18_tib_minivoc.py
@@ -16,10 +24,10 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 19.7
-      box AP50: 40.7
-      FPR95: 78.7
-      AUROC: 75.0
+      box AP: 19.8
+      box AP50: 40.8
+      FPR95: 79.0
+      AUROC: 75.2
 - Name: faster-rcnn_r50_tib-ib-only_voc
   In Collection: TIB
   Config: configs/tib/faster-rcnn_r50_tib-ib-only_voc.py

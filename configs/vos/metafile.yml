@@ -11,10 +11,10 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 21.3
-      box AP50: 45.2
-      FPR95: 72.7
-      AUROC: 79.5
+      box AP: 20.0
+      box AP50: 41.9
+      FPR95: 74.5
+      AUROC: 76.6
 - Name: faster-rcnn_r50_vos_bdd
   In Collection: VOS
   Config: configs/vos/faster-rcnn_r50_vos_bdd.py
