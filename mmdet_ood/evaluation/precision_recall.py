@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pycocotools.coco import COCO
@@ -71,16 +71,23 @@ def precision_tables(images: Sequence[ImageResult], num_classes: int) -> Precisi
         objects += _entries(number, image.true_boxes, image.true_labels, 'iscrowd', image.is_crowd)
         known = image.is_known_class
         detections += _entries(number, image.boxes[known], image.labels[known], 'score', image.scores[known])
-    with redirect_stdout(io.StringIO()):
-        evaluation = COCOeval(*(_index(each, len(images), num_classes) for each in (objects, detections)), 'bbox')
-        evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]
-        evaluation.evaluate()
-        evaluation.accumulate()
-    by_class = defaultdict(list)
-    for entry in filter(None, evaluation.evalImgs):
-        by_class[entry['category_id']].append(entry)
-    precision, scores = (evaluation.eval[key][..., 0, 0] for key in ('precision', 'scores'))  # type: ignore[literal-required]
-    return PrecisionTables(precision, scores, [_matches(entries) for entries in by_class.values()])
+    by_class: dict[int, tuple[list[dict], list[dict]]] = defaultdict(lambda: ([], []))
+    for side, entries in enumerate((objects, detections)):
+        for entry in entries:
+            by_class[entry['category_id']][side].append(entry)
+    # Class by class, on the images that have it. pycocotools would visit every pair of an image and a class.
+    tables, matches = np.empty((2, 10, 101, num_classes)), []
+    for label in range(num_classes):
+        image_ids = {entry['image_id'] for entries in by_class[label] for entry in entries}
+        with redirect_stdout(io.StringIO()):
+            evaluation: Any = COCOeval(*(_index(each, image_ids, label) for each in by_class[label]), 'bbox')
+            evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]
+            evaluation.evaluate()
+            evaluation.accumulate()
+        tables[..., label] = [evaluation.eval[key][..., 0, 0, 0] for key in ('precision', 'scores')]
+        if image_ids:
+            matches.append(_matches(evaluation.evalImgs))
+    return PrecisionTables(tables[0], tables[1], matches)
 
 
 def _matches(entries: list) -> _Matches:
@@ -111,11 +118,11 @@ def _entries(image_id: int, boxes: np.ndarray, labels: np.ndarray, key: str, val
     ]
 
 
-def _index(entries: list[dict], num_images: int, num_classes: int) -> COCO:
+def _index(entries: list[dict], image_ids: set[int], label: int) -> COCO:
     coco = COCO()
     coco.dataset = {  # type: ignore[assignment]
-        'images': [{'id': number} for number in range(num_images)],
-        'categories': [{'id': label} for label in range(num_classes)],
+        'images': [{'id': number} for number in image_ids],
+        'categories': [{'id': label}],
         # From 1, because pycocotools takes a match with id 0 for no match.
         'annotations': [entry | {'id': number} for number, entry in enumerate(entries, 1)],
     }
