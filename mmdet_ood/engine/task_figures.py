@@ -43,9 +43,9 @@ def base_figures(cfg: Config, model: ScoredDetector, splits: Sequence[Any], new_
 
 
 def incremental_figures(
-    history: dict[str, Any], classes: Sequence[str], dataset: Any, images: Sequence[ImageResult]
+    history: dict[str, Any], classes: Sequence[str], digest: str, images: Sequence[ImageResult]
 ) -> dict[str, float]:
     """Return the figures of a model with this ``incremental`` entry. The base model's holds for its images alone."""
-    figures = dict(base_mAP50=history['base_mAP50'].get(images_digest(dataset), float('nan')))
+    figures = dict(base_mAP50=history['base_mAP50'].get(digest, float('nan')))
     figures |= incremental_metrics(images, classes, history['new_labels'])
     return {f'incremental/{key}': value for key, value in figures.items()}

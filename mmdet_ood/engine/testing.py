@@ -89,11 +89,11 @@ def evaluate(cfg: Config, checkpoint: Checkpoint, model: ScoredDetector, extras:
     if not is_main_process():
         return {}
 
-    if history := checkpoint.meta.get('incremental'):
-        tasks |= incremental_figures(history, model.classes, known, images[: len(known)])
     tables = precision_tables(images[: len(known)], len(model.classes))
     parts = {'id': known, 'open_set': open_set} | {f'ood/{name}': each for name, each in ood_sets.items()}
     digests = {f'run/images/{name}': images_digest(part) for name, part in parts.items() if part is not None}
+    if history := checkpoint.meta.get('incremental'):
+        tasks |= incremental_figures(history, model.classes, digests['run/images/id'], images[: len(known)])
     by_scorer = {}
     for number, scorer in enumerate(thresholds or [model.scorer]):
         scored = [_rescored(each, number, thresholds[scorer]) for each in outcomes] if thresholds else images

@@ -8,13 +8,14 @@ from typing import Any
 
 import torch
 from mmengine.config import Config, ConfigDict
-from mmengine.dist import barrier, broadcast, get_world_size, sync_random_seed
+from mmengine.dist import barrier, get_world_size, sync_random_seed
 from mmengine.utils import digit_version
 
 from ..console import say
 from ..datasets import KnownAndOOD
 from ..errors import NotCalibratedError, UserError
 from ..models.detectors import ScoredDetector
+from ..upstream.distributed import broadcast_buffers
 from ..upstream.precision import cpu_has_bf16
 from ..upstream.registry_guard import without_initial_weights
 from .calibration import calibrate, validation_images
@@ -77,8 +78,7 @@ def train(
             hook.check(runner.detector)
         say(f'The full log is in {runner.log_dir}')
         runner.train()
-        for buffer in runner.detector.buffers():
-            broadcast(buffer)  # Each process has norm statistics of its own, and the first one's are saved.
+        broadcast_buffers(runner.detector)
         model.eval()
         if phase is not phases[-1]:
             if phase is phases[0]:

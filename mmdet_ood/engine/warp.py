@@ -7,12 +7,13 @@ from typing import Any
 
 import torch
 from mmengine.dataset import pseudo_collate
-from mmengine.dist import all_gather_object, all_reduce, broadcast, get_dist_info
+from mmengine.dist import all_gather_object, all_reduce, get_dist_info
 from mmengine.hooks import Hook
 from torch import Tensor
 
 from ..datasets.phase_images import PhaseImages
 from ..errors import UserError
+from ..upstream.distributed import broadcast_buffers
 from ..upstream.precision import autocast
 
 _ROIS_A_PASS = 256
@@ -92,8 +93,7 @@ class WarpHook(Hook):
 
     def _meta_update(self, runner: Any) -> None:
         detector, head = runner.detector.eval(), runner.detector.roi_head.bbox_head
-        for buffer in detector.buffers():
-            broadcast(buffer)  # The norm statistics that a checkpoint keeps, so that a resumed run finds the same ones.
+        broadcast_buffers(detector)  # so that a resumed run finds the same ones
         examples = self._feature_store(runner)
         gradient = torch.zeros_like(self.weight)
         for start in range(0, len(examples), _ROIS_A_PASS):

@@ -67,12 +67,12 @@ def find_overlaps(images: Sequence[ImageResult], num_known: int) -> Overlaps:
         if len(image.boxes) and len(image.true_boxes):
             ious[:, :-1] = mask.iou(_xywh(image.boxes.round(1)), _xywh(image.true_boxes), [0] * len(image.true_boxes))
         true_labels = np.append(image.true_labels, -1)
-        own = ious * (np.where(image.is_known_class, image.labels, num_known)[:, None] == true_labels)
-        columns.append((first + own.argmax(axis=1), own.max(axis=1), (ious * (true_labels == num_known)).max(axis=1)))
+        labels = np.where(image.is_known_class, image.labels, num_known).astype(int)
+        own, on_unknown = ious * (labels[:, None] == true_labels), ious * (true_labels == num_known)
+        columns.append((labels, first + own.argmax(axis=1), own.max(axis=1), on_unknown.max(axis=1)))
         first += len(image.true_boxes)
-    nearest, iou, unknown_iou = map(np.concatenate, zip(*columns, strict=True))
+    labels, nearest, iou, unknown_iou = map(np.concatenate, zip(*columns, strict=True))
     images = list(images)
-    labels = np.where(gather(images, 'is_known_class'), gather(images, 'labels'), num_known).astype(int)
     order = np.lexsort((-gather(images, 'scores'), labels))
     by_class = np.split(order, np.bincount(labels, minlength=num_known + 1).cumsum()[:-1])
     is_ignored = np.concatenate(

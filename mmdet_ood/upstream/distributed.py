@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import torch
 import torch.distributed
-from mmengine.dist import init_dist
+from mmengine.dist import broadcast, init_dist
 
 from ..errors import UserError
 
@@ -23,6 +23,12 @@ def pick_device(name: str | None = None) -> torch.device:
     if device.type == 'cuda' and (device.index or 0) >= torch.cuda.device_count():
         raise UserError(f'Cannot use the device {name!r}: torch sees {torch.cuda.device_count()} GPUs.')
     return device
+
+
+def broadcast_buffers(model: torch.nn.Module) -> None:
+    """Give every process the first one's norm statistics, which are those that a checkpoint keeps."""
+    for buffer in model.buffers():
+        broadcast(buffer)
 
 
 @contextmanager

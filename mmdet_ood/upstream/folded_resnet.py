@@ -11,6 +11,8 @@ import torch.nn.functional as F
 from mmdet.models.backbones import RegNet, ResNet
 from torch import Tensor, nn
 
+from .module_hooks import has_forward_hooks
+
 
 def can_fold(backbone: Any) -> bool:
     """Whether ``folded_forward`` does all that the backbone would, which excludes calling anyone's hooks."""
@@ -18,10 +20,8 @@ def can_fold(backbone: Any) -> bool:
         return False
     if any(getattr(backbone, name) for name in ('deep_stem', 'avg_down', 'with_cp', 'dcn', 'plugins', 'conv_cfg')):
         return False
-    return type(backbone.norm1) is nn.BatchNorm2d and not any(
-        module._forward_hooks or module._forward_pre_hooks or (module.training and isinstance(module, nn.BatchNorm2d))
-        for module in backbone.modules()
-    )
+    is_learning = any(module.training and isinstance(module, nn.BatchNorm2d) for module in backbone.modules())
+    return type(backbone.norm1) is nn.BatchNorm2d and not is_learning and not has_forward_hooks(backbone)
 
 
 def folded_forward(backbone: Any, images: Tensor) -> tuple[Tensor, ...]:
