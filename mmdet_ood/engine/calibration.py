@@ -12,7 +12,7 @@ from torch import Tensor
 from ..console import say
 from ..datasets import KnownAndOOD
 from ..errors import NotCalibratedError
-from ..evaluation import ImageResult, precision_tables, threshold_at_recall
+from ..evaluation import ImageResult, precision_tables, threshold_to_store
 from ..evaluation.by_class import class_counts
 from ..evaluation.metric import image_result
 from ..evaluation.results import gather
@@ -100,7 +100,7 @@ def calibrate(
             raise NotCalibratedError(f'The scorer {scorer.name!r} gives values that are not finite.')
         id_thr = scorer.fixed_threshold
         if id_thr is None:
-            id_thr = threshold_at_recall(id_scores[is_known], tpr)
+            id_thr = threshold_to_store(id_scores[is_known], tpr)
         thresholds[scorer] = Calibration(cut, id_thr, tpr, dataset_name(val), len(id_scores))
         if scorer is model.scorer:
             model.calibration = thresholds[scorer]

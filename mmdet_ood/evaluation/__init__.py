@@ -2,7 +2,7 @@
 
 from .incremental import incremental_metrics
 from .metric import IncrementalMetric, OODMetric, OpenSetMetric
-from .ood import ood_metrics, threshold_at_recall
+from .ood import ood_metrics, threshold_at_recall, threshold_to_store
 from .open_set import flagged_as_unknown, open_set_metrics
 from .precision_recall import PrecisionTables, precision_tables
 from .results import ImageResult
@@ -21,4 +21,5 @@ __all__ = [
     'precision_tables',
     'summarise',
     'threshold_at_recall',
+    'threshold_to_store',
 ]

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from ..errors import UserError
 
 PROTOCOLS = ('default', 'vos')
+_ROUNDING_ROOM = 5e-4  # of the scores' spread; rounding moves a Mahalanobis score by up to 3e-5 of it
 
 
 def check_protocol(protocol: str) -> None:
@@ -20,6 +21,15 @@ def threshold_at_recall(id_scores: ArrayLike, recall: float = 0.95) -> float:
     descending = np.sort(np.asarray(id_scores, dtype=np.float64))[::-1]
     recalls = np.arange(1, len(descending) + 1) / len(descending)
     return float(descending[np.searchsorted(recalls, recall)])
+
+
+def threshold_to_store(id_scores: ArrayLike, recall: float = 0.95) -> float:
+    """Return a threshold just below ``threshold_at_recall``, which the same detections reach when scored again.
+
+    A score's last digits depend on the machine, and on how many boxes are scored together.
+    """
+    low, high = np.quantile(np.asarray(id_scores, dtype=np.float64), [0.05, 0.95])
+    return threshold_at_recall(id_scores, recall) - _ROUNDING_ROOM * float(high - low)
 
 
 def ood_metrics(id_scores: ArrayLike, ood_scores: ArrayLike, protocol: str = 'default') -> dict[str, float]:

@@ -65,7 +65,7 @@ def test_calibration_keeps_the_asked_share_and_prints_each_class(trained, digits
     assert run('test', TINY_MPD, out, '--data', val, '--work-dir', tmp_path) == 0
     assert 'no independent check' in capsys.readouterr().out
     metrics = read_json(tmp_path / 'metrics.json')
-    assert metrics['run/cut'] == 0.25 and 0.8 <= metrics['id/TPR'] < 0.8 + 1 / metrics['id/detections']
+    assert metrics['run/cut'] == 0.25 and 0.8 <= metrics['id/TPR'] < 0.8 + 3 / metrics['id/detections']
     assert run('calibrate', TINY_MPD, out, '--data', digits, '--out', out) == 1
 
 
@@ -98,7 +98,7 @@ def test_a_fitted_scorer_survives_its_checkpoint(trained, digits, evaluate, tmp_
     assert run('calibrate', TINY_MPD, trained, *few, '--scorer', name, '--out', tmp_path / 'new.pth') == 0
     assert run('test', TINY_MPD, tmp_path / 'new.pth', '--data', few[3], '--work-dir', tmp_path) == 0
     metrics = read_json(tmp_path / 'metrics.json')
-    assert metrics['run/scorer'] == name and 0.95 <= metrics['id/TPR'] < 0.97
+    assert metrics['run/scorer'] == name and 0.95 <= metrics['id/TPR'] < 0.95 + 3 / metrics['id/detections']
 
 
 def test_a_scorer_from_outside_the_package(trained, evaluate, tmp_path, monkeypatch, request):

@@ -10,7 +10,7 @@ from mmengine.evaluator import Evaluator
 from mmengine.structures import InstanceData
 
 from mmdet_ood.errors import UserError
-from mmdet_ood.evaluation import ImageResult, ood_metrics, precision_tables, threshold_at_recall
+from mmdet_ood.evaluation import ImageResult, ood_metrics, precision_tables, threshold_at_recall, threshold_to_store
 from mmdet_ood.evaluation.bootstrap import bootstrap_intervals
 from mmdet_ood.evaluation.table import format_acceptance
 from tests.helpers import read_json
@@ -56,6 +56,14 @@ def test_the_default_protocol_follows_its_definitions(known, unknown):
     assert threshold_at_recall(known) == threshold
     assert found['FPR95'] == pytest.approx(np.mean([each >= threshold for each in unknown]))
     assert found['AUROC'] == pytest.approx(np.mean([(a > b) + (a == b) / 2 for a in known for b in unknown]))
+
+
+@given(seed=st.integers(0, 999), count=st.integers(20, 400), recall=st.floats(0.5, 1), scale=st.floats(1e-3, 1e3))
+def test_a_stored_threshold_keeps_its_share_when_rounding_moves_the_scores(seed, count, recall, scale):
+    known = scale * np.random.default_rng(seed).normal(size=count)
+    threshold = threshold_to_store(known, recall)
+    assert np.mean(known - 1e-4 * scale >= threshold) >= recall
+    assert threshold == pytest.approx(threshold_at_recall(known, recall), abs=0.005 * scale)
 
 
 def test_undefined_and_bad_input():
