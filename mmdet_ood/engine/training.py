@@ -66,14 +66,17 @@ def train(
         dump_config(cfg)  # Each phase writes its own into its folder.
         base_splits = [val, known_test_images(cfg, trained)]
 
+    model = None
     for phase in _remaining(phases, resumed, meta):
         if phase.name:
             say(f'\nPhase {phase.name}: {len(phase.images)} images, {phase.cfg.train_cfg.max_iters} iterations.')
         runner = _build_runner(phase, device, amp, val, has_weights=phase.cfg.resume or phase is not phases[0])
         runner.meta = meta | dict(phase=phase.name)
-        model = ScoredDetector(runner.detector, classes, default_scorer(cfg))
-        for leaf in model.scorer.leaves():
-            leaf.prepare()
+        if model is None:
+            model = ScoredDetector(runner.detector, classes, default_scorer(cfg))
+            for leaf in model.scorer.leaves():
+                leaf.prepare()
+        model.detector = runner.detector
         for hook in (hook for each in phases for hook in each.hooks):
             hook.check(runner.detector)
         say(f'The full log is in {runner.log_dir}')
@@ -88,6 +91,7 @@ def train(
             save_model(weights_path(cfg, phase), model, meta)
             barrier()
 
+    assert model is not None
     model.scorer.attach(model.detector, len(classes))  # It may copy weights, which have changed.
     try:
         calibrate(cfg, model, val)

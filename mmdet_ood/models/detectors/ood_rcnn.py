@@ -62,7 +62,7 @@ class OODFasterRCNN(TwoStageDetector):
     def roi_examples(self, inputs: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, ...]:
         """Return ``OODRoIHead.examples`` for a training batch."""
         maps = self._detection_maps(self.extract_stages(inputs), samples)
-        return self.roi_head.examples(maps, self._rpn_loss(maps, samples)[1], samples)
+        return self.roi_head.examples(maps, self._training_proposals(self._rpn_outputs(maps), samples), samples)
 
     def detection_loss(self, inputs: Tensor, samples: list[DetDataSample]) -> Tensor:
         """Return the sum of Faster R-CNN's own four losses. No synthesis runs, and no loss's memory changes."""
@@ -107,9 +107,12 @@ class OODFasterRCNN(TwoStageDetector):
         objects, ignored, metas = unpack_gt_instances(samples)
         classless = [InstanceData(bboxes=each.bboxes, labels=torch.zeros_like(each.labels)) for each in objects]
         outputs = self._rpn_outputs(maps)
-        cfg = self.train_cfg.get('rpn_proposal', self.test_cfg.rpn)
         losses = self.rpn_head.loss_by_feat(*outputs, classless, metas, ignored)
-        return losses, self.rpn_head.predict_by_feat(*outputs, batch_img_metas=metas, cfg=cfg)
+        return losses, self._training_proposals(outputs, samples)
+
+    def _training_proposals(self, outputs: list[list[Tensor]], samples: list[DetDataSample]) -> list[InstanceData]:
+        cfg = self.train_cfg.get('rpn_proposal', self.test_cfg.rpn)
+        return self.rpn_head.predict_by_feat(*outputs, batch_img_metas=[each.metainfo for each in samples], cfg=cfg)
 
     def _rpn_outputs(self, maps: Maps) -> list[list[Tensor]]:
         # mmdet gives the anchors the dtype of these outputs, and half precision would move them.
