@@ -52,17 +52,30 @@ PLAIN = [
 ]
 
 
+@pytest.fixture(scope='module')
+def opendet(trained, digits, tmp_path_factory):
+    folder = tmp_path_factory.mktemp('opendet')
+    return fine_tune(write_host_config(folder, 'opendet'), trained, digits, folder)
+
+
+def fine_tune(config, trained, digits, folder, *options):
+    options = ['--work-dir', folder, '--cfg-options', f'load_from={trained}', *options]
+    assert run('train', config, '--data', digits, '--max-iters', 40, *options) == 0
+    return folder / 'model.pth'
+
+
 @pytest.mark.parametrize('method', ['mpd', 'tib', 'plain', 'opendet', 'mpd_head'])
-def test_onnxruntime_gives_the_same_boxes_and_verdicts(method, trained, digits, tmp_path):
-    checkpoint = trained if method == 'mpd' else tmp_path / 'model.pth'
+def test_onnxruntime_gives_the_same_boxes_and_verdicts(method, trained, digits, tmp_path, request):
+    checkpoint = trained
     if method == 'mpd_head':
+        checkpoint = tmp_path / 'model.pth'
         assert run('calibrate', TINY_MPD, trained, '--data', digits, '--scorer', method, '--out', checkpoint) == 0
-    elif method != 'mpd':
-        config = dict(tib='faster-rcnn_tiny_tib_digits', plain=TINY_MPD).get(method) or write_host_config(
-            tmp_path, method
-        )
-        options = ['--cfg-options', f'load_from={trained}', *PLAIN * (method == 'plain')]
-        assert run('train', config, '--data', digits, '--max-iters', 40, '--work-dir', tmp_path, *options) == 0
+    elif method == 'opendet':
+        checkpoint = request.getfixturevalue('opendet')
+    elif method == 'tib':
+        checkpoint = fine_tune('faster-rcnn_tiny_tib_digits', trained, digits, tmp_path)
+    elif method == 'plain':
+        checkpoint = fine_tune(TINY_MPD, trained, digits, tmp_path, *PLAIN)
     assert run('export', checkpoint, '--out', tmp_path / 'model.onnx') == 0
     inferencer, total = OODInferencer(checkpoint, device='cpu'), 0
     for image in [*images(digits), np.zeros((50, 50, 3), np.uint8)]:
@@ -85,3 +98,17 @@ def test_the_verifier_is_a_graph_of_its_own(verified, digits, tmp_path):
         assert_agrees(found, inferencer.detect(image), tolerance=0.05)
         counts.add(len(found['boxes']))
     assert 0 in counts and len(counts) > 2
+
+
+def test_opendet_passes_its_own_verdicts_around_the_verifier(opendet, encoder, digits, tmp_path):
+    checkpoint = tmp_path / 'model.pth'
+    # So low a cut lets the class "unknown" of a briefly trained model through.
+    options = ['--data', digits, '--scorer', 'verifier', '--encoder', encoder, '--score-thr', 0.01]
+    options += ['--cfg-options', 'model.test_cfg.rcnn.score_thr=0.01']
+    assert run('calibrate', opendet.with_name('host.py'), opendet, '--out', checkpoint, *options) == 0
+    assert run('export', checkpoint, '--out', tmp_path / 'model.onnx') == 0
+    image = images(digits)[0]
+    found, expected = outputs(tmp_path / 'model.detector.onnx', image=image), OODInferencer(checkpoint).detect(image)
+    verdicts = outputs(tmp_path / 'model.onnx', image=image, boxes=found['boxes'])['is_ood']
+    assert (found['is_unknown'] & ~verdicts).any()
+    assert (found['is_unknown'] | verdicts).tolist() == expected.is_ood.tolist()
