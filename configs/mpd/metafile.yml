@@ -24,10 +24,10 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 20.2
-      box AP50: 42.8
-      FPR95: 71.5
-      AUROC: 78.8
+      box AP: 20.5
+      box AP50: 42.6
+      FPR95: 72.8
+      AUROC: 77.0
 - Name: faster-rcnn_r50_mpd-plus_voc
   In Collection: MPD
   Config: configs/mpd/faster-rcnn_r50_mpd-plus_voc.py

@@ -24,10 +24,10 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 19.8
-      box AP50: 40.8
-      FPR95: 79.0
-      AUROC: 75.2
+      box AP: 20.3
+      box AP50: 41.5
+      FPR95: 77.9
+      AUROC: 74.6
 - Name: faster-rcnn_r50_tib-ib-only_voc
   In Collection: TIB
   Config: configs/tib/faster-rcnn_r50_tib-ib-only_voc.py

@@ -11,7 +11,7 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: minivoc
     Metrics:
-      box AP: 20.3
-      box AP50: 42.3
-      FPR95: 17.4
-      AUROC: 96.7
+      box AP: 19.8
+      box AP50: 41.2
+      FPR95: 19.1
+      AUROC: 96.5
