@@ -45,14 +45,31 @@ def test_the_neck_matches_the_literal_version_on_each_image_alone(fixed_noise):
     assert_close(torch.autograd.grad(fast_total, inputs), torch.autograd.grad(plain_total, inputs))
 
 
-@given(corner=st.tuples(st.floats(-30, 400), st.floats(-30, 300)), size=st.tuples(st.floats(1, 300), st.floats(1, 300)))
-def test_the_outlier_map_is_right_wherever_rois_read_it(corner, size):
+ROIS = st.tuples(st.integers(0, 1), st.floats(-30, 410), st.floats(-30, 310), st.floats(1, 300), st.floats(1, 300))
+
+
+@given(st.lists(ROIS, max_size=8), st.booleans())
+def test_the_outlier_map_and_its_gradients_are_right_wherever_rois_read_it(boxes, is_padded):
     torch.manual_seed(0)
-    neck, extractor = TIBNeck(channels=2, variational_reverse=False), TableRoIExtractor([4, 8])
-    levels = [torch.randn(2, 2, 75, 100), torch.randn(2, 2, 38, 50)]
-    outliers = neck.loss(levels, [[(75, 100), (60, 70)], [(38, 50), (30, 35)]]).extra_maps['ood']
-    rois = torch.tensor([[1, *corner, corner[0] + size[0], corner[1] + size[1]]])
-    assert_close(extractor(outliers(extractor.windows(rois)), rois), extractor(outliers(None), rois))
+    neck, extractor = TIBNeck(channels=2, variational_reverse=False).double(), TableRoIExtractor([4, 8])
+    levels = [torch.randn(2, 2, *size).double().requires_grad_() for size in ((75, 100), (38, 50))]
+    extents = [[(75, 100), (60, 70)], [(38, 50), (30, 35)]] if is_padded else [[(75, 100)] * 2, [(38, 50)] * 2]
+    outliers = neck.loss(levels, extents).extra_maps['ood']
+    rois = torch.tensor([[image, x, y, x + w, y + h] for image, x, y, w, h in boxes], dtype=torch.float64).view(-1, 5)
+    pooled = [extractor(outliers(windows), rois) for windows in (extractor.windows(rois), None)]
+    assert_close(*pooled)
+    # With no RoI, too, every weight gets a gradient, as distributed training requires.
+    inputs = [*levels, *neck.encoders['ood_mean'].parameters()]
+    assert_close(*(torch.autograd.grad(each.sin().sum(), inputs) for each in pooled))
+
+
+def test_the_outlier_map_is_not_computed_between_distant_rois():
+    torch.manual_seed(0)
+    neck, extractor = TIBNeck(channels=2), TableRoIExtractor([4])
+    outliers = neck.loss([torch.randn(2, 2, 100, 100)], [[(100, 100)] * 2]).extra_maps['ood']
+    (level,) = outliers(extractor.windows(torch.tensor([[0.0, 0, 0, 40, 40], [0, 360, 360, 400, 400]])))
+    assert level[0, :, :10, :10].all() and level[0, :, 90:, 90:].all()
+    assert not level[0, :, 20:80].any() and not level[1].any()
 
 
 @pytest.mark.parametrize('options', [{}, dict(branches=2), dict(mean_gate=True), dict(alpha=0.6)], ids=str)

@@ -10,8 +10,8 @@ from torch import Tensor
 Maps = Sequence[Tensor]  # one (N, C, H, W) for each level
 # For each level and image, the (height, width) that its map would have if it were alone in the batch.
 Extents = Sequence[Sequence[tuple[int, int]]]
-# For each level, the rows and columns that will be read; or None for all of every level.
-Windows = Sequence[tuple[slice, slice]] | None
+# For each level, the cells that will be read, as rows of image, x1, y1, x2, y2; or None for all of every level.
+Windows = Sequence[Tensor] | None
 # Maps that are computed on demand, and are right within the windows.
 LazyMaps = Callable[[Windows], Maps]
 

@@ -3,17 +3,19 @@
 from functools import partial
 
 import torch
-import torch.nn.functional as F
 from mmdet.registry import MODELS
 from torch import Tensor, nn
 
 from ...ops.bottleneck import INITIAL_LOG_SIGMA, sample_gaussian, sample_with_kl
+from ...ops.tiles import apply_around
 from .base import Extents, Maps, MethodNeck, NeckOutput, Windows
 from .extents import count_elements, own_cells
 
 
 class _Encoder(nn.Module):
     """Two 3x3 convolutions with an activation between them. They start as the identity, a small log σ, or random."""
+
+    reach = 2  # in cells
 
     def __init__(self, channels: int, name: str) -> None:
         super().__init__()
@@ -99,22 +101,13 @@ class TIBNeck(MethodNeck):
 
     def _outlier_maps(self, maps: Maps, masks: list[Tensor | None], windows: Windows) -> Maps:
         """The reverse stream is read only under RoIs, and on the finest and costliest level those cover little."""
-        outliers = []
-        windows = windows or [(slice(0, level.shape[2]), slice(0, level.shape[3])) for level in maps]
-        for level, mask, window in zip(maps, masks, windows, strict=False):
-            height, width = level.shape[2:]
-            rows, columns = map(_widened, window, (height, width))
-            part, part_mask = level[..., rows, columns], None if mask is None else mask[..., rows, columns]
-            outlier = self.encoders['ood_mean'](part, part_mask)
-            if 'ood_log_sigma' in self.encoders:
-                outlier = sample_gaussian(outlier, self.encoders['ood_log_sigma'](part, part_mask))
-            outliers.append(F.pad(outlier, (columns.start, width - columns.stop, rows.start, height - rows.stop)))
-        return outliers
+        if windows is None:
+            return list(map(self._outliers, maps, masks))
+        # The RoI head pools from fewer levels than there are.
+        return [apply_around(self._outliers, _Encoder.reach, *each) for each in zip(maps, masks, windows, strict=False)]
 
-
-def _widened(span: slice, length: int) -> slice:
-    """Add the encoder's reach, and round the size up, because each new size costs a compilation of its kernels."""
-    start = max(span.start - 2, 0)
-    size = min(-(-(span.stop + 2 - start) // 16) * 16, length)
-    start = min(start, length - size)
-    return slice(start, start + size)
+    def _outliers(self, level: Tensor, mask: Tensor | None) -> Tensor:
+        mean = self.encoders['ood_mean'](level, mask)
+        if 'ood_log_sigma' not in self.encoders:
+            return mean
+        return sample_gaussian(mean, self.encoders['ood_log_sigma'](level, mask))

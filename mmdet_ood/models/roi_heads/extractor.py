@@ -53,18 +53,15 @@ class TableRoIExtractor(nn.Module):
         table = build_roi_table(rois, levels, shapes, self.featmap_strides, self.output_size, self.sampling_ratio)
         return lambda any_maps: table.pool(flatten_levels(any_maps[: self.num_inputs]))
 
-    def windows(self, rois: Tensor) -> list[tuple[slice, slice]] | None:
-        """Return the rows and columns of each level that pooling reads. On a GPU finding out would stall it."""
+    def windows(self, rois: Tensor) -> list[Tensor] | None:
+        """Return, for each level, its RoIs (R, 5) as the first and last cells that they read. It would stall a GPU."""
         if not rois.is_cpu:
             return None
-        windows = []
-        for level, stride in enumerate(self.featmap_strides):
-            cells = rois[self._levels(rois) == level, 1:] / stride
-            x1, y1, x2, y2 = torch.cat([cells.amin(0)[:2], cells.amax(0)[2:]]).tolist() if len(cells) else [0] * 4
-            windows.append(
-                (slice(max(int(y1) - 1, 0), max(int(y2), 0) + 2), slice(max(int(x1) - 1, 0), max(int(x2), 0) + 2))
-            )
-        return windows
+        levels, margin = self._levels(rois), rois.new_tensor([0, -1, -1, 1, 1])
+        return [
+            (rois[levels == level] / rois.new_tensor([1, *[stride] * 4]) + margin).floor().long()
+            for level, stride in enumerate(self.featmap_strides)
+        ]
 
     def forward(self, maps: Sequence[Tensor], rois: Tensor) -> Tensor:
         return self.pooler(maps, rois)(maps)
