@@ -8,10 +8,10 @@ from tests.literal import mpd as literal
 EXTENTS = [[(12, 9), (7, 10), (12, 9)], [(4, 5), (2, 1), (1, 1)]]
 
 
-def make_neck(**options):
+def make_neck(channels=6, **options):
     torch.manual_seed(0)
     return MPDNeck(
-        channels=6,
+        channels=channels,
         unet_width=4,
         loss_ood=dict(type='PhaseLoss', loss_weight=0.7),
         loss_aug=dict(type='PhaseLoss', loss_weight=0.3),
@@ -62,6 +62,15 @@ def test_inference_gives_the_maps_of_training():
     neck, levels = make_neck(), make_levels()
     torch.nn.init.normal_(neck.fuse.weight)
     assert_close(neck(levels, EXTENTS), neck.loss(levels, EXTENTS).maps)
+
+
+@pytest.mark.parametrize('noise_std', [None, 0.5])
+def test_chunks_of_channels_change_nothing(noise_std, monkeypatch):
+    neck, level = make_neck(channels=40, noise_std=noise_std).eval(), torch.randn(3, 40, 12, 10, dtype=torch.float64)
+    torch.nn.init.normal_(neck.fuse.weight)
+    whole = neck([level], EXTENTS[:1])
+    monkeypatch.setattr('mmdet_ood.models.necks.mpd._CHUNK_ELEMENTS', 1)
+    assert_close(neck([level], EXTENTS[:1]), whole)
 
 
 def test_a_new_neck_changes_nothing():

@@ -20,6 +20,8 @@ from .base import Extents, Maps, MethodNeck, NeckOutput
 from .extents import ExtentGroups, count_elements
 from .phase_unet import PhaseUNet
 
+_CHUNK_ELEMENTS = 2**21
+
 
 class _Branch(NamedTuple):
     """The result of one reverse process."""
@@ -94,7 +96,7 @@ class MPDNeck(MethodNeck):
         enhanced = []
         for level, level_extents in zip(maps, extents, strict=True):
             groups = ExtentGroups(level, level_extents)
-            averaged = [self._diffuse(source, with_targets=False)[2] for source in groups.split(level.detach())]
+            averaged = [self._averaged(source) for source in groups.split(level.detach())]
             enhanced.append(self._enhance(level, groups, averaged))
         return enhanced
 
@@ -148,6 +150,16 @@ class MPDNeck(MethodNeck):
             diffused = diffuse(at_least_fp32(source), degrade, self.steps, with_targets)
         spectrum = from_polar(diffused.final_amplitude, diffused.final_phase)
         return diffused, spectrum, to_maps(spectrum, _size(source)).to(source.dtype)
+
+    def _averaged(self, source: Tensor) -> Tensor:
+        """Return F_T alone. Channels are independent, so a CPU takes as many at a time as stay in its cache."""
+        channels = source.shape[1]
+        if source.is_cpu and self.noise_std is None:  # The seeded noise would repeat in each chunk.
+            channels = max(_CHUNK_ELEMENTS // source[:, 0].numel() // 16, 1) * 16
+        averaged = torch.empty_like(source, memory_format=torch.channels_last)
+        for part, result in zip(source.split(channels, dim=1), averaged.split(channels, dim=1), strict=True):
+            result.copy_(self._diffuse(part, with_targets=False)[2])
+        return averaged
 
     def _enhance(self, level: Tensor, groups: ExtentGroups, averaged: list[Tensor]) -> Tensor:
         if self.fuse is None:
