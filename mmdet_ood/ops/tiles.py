@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from .patches import take_patches
+
 _SIDE = 12  # An RoI spans 14 to 28 cells of its level. Larger tiles overshoot it, and smaller ones are mostly margin.
 
 
@@ -21,15 +23,12 @@ def apply_around(
         windows: (R, 5) integers: an image, and the first and last cell as x1, y1, x2, y2. They are clipped to the map.
     """
     count, channels, height, width = maps.shape
-    images, tops, lefts = _tiles_under(windows, count, height, width).unbind(dim=1)
+    origins = _tiles_under(windows, count, height, width)
     offsets = torch.arange(-reach, _SIDE + reach)
-    if len(images) * len(offsets) ** 2 >= count * height * width:
+    if len(origins) * len(offsets) ** 2 >= count * height * width:
         return function(maps, mask)
 
-    rows, columns = tops[:, None, None] * _SIDE + offsets[:, None], lefts[:, None, None] * _SIDE + offsets
-    is_inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)  # (T, S, S)
-    cells = ((images[:, None, None] * height + rows) * width + columns) * is_inside
-    tiles = maps.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, cells.flatten()).unflatten(0, cells.shape)
+    tiles, cells, is_inside = take_patches(maps, origins, offsets)
     tile_mask = is_inside.to(maps.dtype) if mask is None else is_inside * mask.flatten()[cells]
     results = function(tiles.permute(0, 3, 1, 2), tile_mask[:, None]).permute(0, 2, 3, 1).flatten(0, 2)
 
@@ -41,9 +40,9 @@ def apply_around(
 
 
 def _tiles_under(windows: Tensor, count: int, height: int, width: int) -> Tensor:
-    """Return the image, row and column (T, 3) of each tile that a window touches."""
+    """Return the image, first row and first column (T, 3) of each tile that a window touches."""
     is_read = torch.zeros(count, -(-height // _SIDE), -(-width // _SIDE), dtype=torch.bool)
     corners = windows[:, 1:].clamp(min=0).minimum(windows.new_tensor([width, height] * 2) - 1) // _SIDE
     for image, (x1, y1, x2, y2) in zip(windows[:, 0].tolist(), corners.tolist(), strict=True):
         is_read[image, y1 : y2 + 1, x1 : x2 + 1] = True
-    return is_read.nonzero()
+    return is_read.nonzero() * windows.new_tensor([1, _SIDE, _SIDE])
