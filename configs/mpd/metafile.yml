@@ -57,7 +57,7 @@ Models:
   - Task: Out-of-Distribution Object Detection
     Dataset: digits
     Metrics:
-      box AP: 79.5
-      box AP50: 99.5
-      FPR95: 23.3
-      AUROC: 95.9
+      box AP: 80.8
+      box AP50: 99.7
+      FPR95: 33.8
+      AUROC: 94.6
